@@ -1,0 +1,1 @@
+"""Text to probabilities: features, the offline ensemble, online learners and their evaluation."""

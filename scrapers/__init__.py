@@ -1,0 +1,1 @@
+"""Sources to articles: polite HTTP, feeds, sitemaps, pages and schedules."""

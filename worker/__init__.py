@@ -1,0 +1,1 @@
+"""The daemon that joins scrapers, models and Redis."""
