@@ -1,0 +1,28 @@
+"""bankwire's public contract: typed messages, Redis keys and a small client."""
+
+from bankwire._client import Client
+from bankwire._connection import default_data_dir, private_socket, private_url, without_secrets
+from bankwire._errors import BankwireError, InvalidMessageError
+from bankwire._identity import article_id, clean_url
+from bankwire._keys import WORKERS, Keys
+from bankwire._messages import Article, Event, Feedback
+from bankwire._times import format_time, parse_time
+
+__all__ = [
+    "WORKERS",
+    "Article",
+    "BankwireError",
+    "Client",
+    "Event",
+    "Feedback",
+    "InvalidMessageError",
+    "Keys",
+    "article_id",
+    "clean_url",
+    "default_data_dir",
+    "format_time",
+    "parse_time",
+    "private_socket",
+    "private_url",
+    "without_secrets",
+]

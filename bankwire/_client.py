@@ -1,0 +1,91 @@
+"""A small client: submit articles, follow events, give labels."""
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+import msgspec
+
+from bankwire._connection import connect, default_data_dir, private_url
+from bankwire._keys import Keys
+from bankwire._messages import Article, Event, Feedback
+from bankwire._subscription import follow
+
+_SUBMIT_BATCH = 500
+
+
+class Client:
+    """A connection to one installation. Threads may share it.
+
+    With no URL it uses `BANKWIRE_REDIS_URL`, else the private server of `bankwire run`.
+    """
+
+    def __init__(self, redis_url: str | None = None, *, prefix: str | None = None) -> None:
+        self.url = (
+            redis_url or os.environ.get("BANKWIRE_REDIS_URL") or private_url(default_data_dir())
+        )
+        self.redis = connect(self.url)
+        self.keys = Keys(prefix or os.environ.get("BANKWIRE_PREFIX") or "bankwire")
+        self._submit = self.redis.register_script(
+            Path(__file__).with_name("submit.lua").read_bytes()
+        )
+
+    def submit(self, articles: Iterable[Article]) -> list[bool]:
+        """Queue articles for tagging. Says of each whether it was new; repeats are left out."""
+        keys = [self.keys.articles, self.keys.queued, self.keys.published, self.keys.labelled]
+        added: list[bool] = []
+        remaining = iter(articles)
+        while batch := list(islice(remaining, _SUBMIT_BATCH)):
+            arguments: list[str | int] = []
+            for article in batch:
+                fields = article.to_fields()
+                arguments += (article.id, 2 * len(fields), *chain.from_iterable(fields.items()))
+            added += map(bool, self._submit(keys, arguments))
+        return added
+
+    def subscribe(
+        self, label: str | None = None, *, group: str | None = None, since: datetime | None = None
+    ) -> Iterator[Event]:
+        """Follow one class's events, or all, from now or from `since`, reconnecting as needed.
+
+        A named `group` resumes where it stopped. An event is acknowledged when the next one is
+        asked for, so one that was being handled during a crash comes again.
+        """
+        stream = self.keys.tagged_as(label) if label else self.keys.tagged
+        return follow(self.redis, stream, group, since)
+
+    def event(self, article_id: str) -> Event | None:
+        """The latest event of a recent article."""
+        data: Any = self.redis.get(self.keys.event(article_id))
+        return msgspec.json.decode(data, type=Event) if data else None
+
+    def label(self, article_id: str, label: str, labeler: str) -> str:
+        """Confirm or correct an article's class. Returns the feedback entry's id."""
+        return self.send(Feedback(article_id, label, labeler))
+
+    def skip(self, article_id: str, labeler: str) -> str:
+        """Pass over an item of the review queue."""
+        return self.send(Feedback(article_id, labeler=labeler, action="skip"))
+
+    def undo(self, article_id: str, labeler: str) -> str:
+        """Withdraw this labeler's latest label on an article."""
+        return self.send(Feedback(article_id, labeler=labeler, action="undo"))
+
+    def send(self, feedback: Feedback) -> str:
+        """Queue feedback. The same `Feedback` object, sent again after an error, counts once."""
+        feedback.key = feedback.key or uuid4().hex
+        entry: Any = self.redis.xadd(self.keys.feedback, feedback.to_fields())  # type: ignore[arg-type]
+        return str(entry.decode())
+
+    def close(self) -> None:
+        self.redis.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,39 @@
+"""The names of bankwire's Redis keys."""
+
+import re
+
+WORKERS = "workers"
+"""The consumer group that tags `articles`."""
+
+
+class Keys:
+    """Every key of one installation. Each begins with the prefix."""
+
+    def __init__(self, prefix: str = "bankwire") -> None:
+        self.prefix = prefix
+        self.articles = self.named("articles")
+        self.tagged = self.named("tagged")
+        self.feedback = self.named("feedback")
+        self.review = self.named("review")
+        self.sources = self.named("sources")
+        self.dead = self.named("dead")
+        self.labels = self.named("labels")
+        self.labelled = self.named("labelled")
+        self.published = self.named("published")
+        self.queued = self.named("queued")
+
+    def named(self, name: str) -> str:
+        return f"{self.prefix}:{name}"
+
+    def tagged_as(self, label: str) -> str:
+        """The stream, and the channel, of one class."""
+        return f"{self.tagged}:{re.sub(r'[^a-z0-9]', '-', label.lower())}"
+
+    def event(self, article_id: str) -> str:
+        return self.named(f"event:{article_id}")
+
+    def body(self, article_id: str) -> str:
+        return self.named(f"body:{article_id}")
+
+    def lease(self, article_id: str) -> str:
+        return self.named(f"lease:{article_id}")

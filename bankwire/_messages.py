@@ -1,0 +1,141 @@
+"""The messages that travel through Redis."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, Self, get_args
+
+from msgspec import Struct, structs
+
+from bankwire._errors import InvalidMessageError
+from bankwire._identity import article_id
+from bankwire._times import format_time, parse_time
+
+Action = Literal["label", "skip", "undo"]
+
+_MAX_CHARACTERS = {
+    "title": 5_000,
+    "summary": 100_000,
+    "body": 1_000_000,
+    "url": 8_000,
+    "source": 500,
+    "id": 2_000,
+    "label": 500,
+    "labeler": 500,
+    "key": 500,
+}
+
+
+def _check_length(name: str, value: str) -> None:
+    if len(value) > _MAX_CHARACTERS[name]:
+        raise InvalidMessageError(
+            f"{name} is too large: {len(value):,} characters, "
+            f"and the limit is {_MAX_CHARACTERS[name]:,}"
+        )
+
+
+class Article(Struct):
+    """An entry of `bankwire:articles`. Without an `id`, it derives its own."""
+
+    title: str
+    summary: str = ""
+    body: str = ""
+    url: str = ""
+    source: str = ""
+    published: datetime | None = None
+    id: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.title.strip():
+            raise InvalidMessageError("the article has no title")
+        for name in ("title", "summary", "body", "url", "source", "id"):
+            _check_length(name, getattr(self, name))
+        if self.published and self.published.tzinfo is None:
+            self.published = parse_time(self.published.isoformat())
+        if not self.id.strip():
+            self.id = article_id(self.url, self.source, self.title, self.published)
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, str]) -> Self:
+        """Read a stream entry. Fields that the contract lacks are ignored."""
+        get = fields.get
+        published = get("published", "").strip()
+        try:
+            moment = parse_time(published) if published else None
+        except InvalidMessageError as error:
+            raise InvalidMessageError(f"published: {error}") from error
+        return cls(
+            get("title", "").strip(),
+            get("summary", "").strip(),
+            get("body", "").strip(),
+            get("url", "").strip(),
+            get("source", "").strip(),
+            moment,
+            get("id", ""),
+        )
+
+    def to_fields(self) -> dict[str, str]:
+        fields = structs.asdict(self)
+        fields["published"] = format_time(self.published) if self.published else ""
+        return {name: value for name, value in fields.items() if value}
+
+
+class Feedback(Struct):
+    """An entry of `bankwire:feedback`."""
+
+    id: str
+    label: str = ""
+    labeler: str = "anonymous"
+    action: Action = "label"
+    key: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            raise InvalidMessageError("the feedback has no id")
+        if self.action not in get_args(Action):
+            raise InvalidMessageError(
+                f"unknown action {self.action[:60]!r}: use label, skip or undo"
+            )
+        if self.action == "label" and not self.label:
+            raise InvalidMessageError("the feedback has no label")
+        for name in ("id", "label", "labeler", "key"):
+            _check_length(name, getattr(self, name))
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, str]) -> Self:
+        get = fields.get
+        return cls(
+            get("id", ""),
+            get("label", "").strip(),
+            get("labeler", "").strip() or "anonymous",
+            get("action", "").strip().lower() or "label",  # type: ignore[arg-type]
+            get("key", ""),
+        )
+
+    def to_fields(self) -> dict[str, str]:
+        return {name: value for name, value in structs.asdict(self).items() if value}
+
+
+class Event(Struct, kw_only=True, omit_defaults=True):
+    """What subscribers receive. Of one `id`, the highest `revision` stands."""
+
+    event: Literal["tagged", "corrected", "retracted"]
+    id: str
+    revision: int
+    label: str
+    previous_label: str | None = None
+    decided_by: Literal["model", "labeler"]
+    probabilities: dict[str, float]
+    needs_review: bool
+    model: str
+    banks: list[str]
+    watchlist: list[str]
+    story: str
+    first_of_story: bool
+    kind: str
+    backfill: bool
+    title: str
+    summary: str
+    url: str
+    source: str
+    published: datetime | None
+    tagged_at: datetime

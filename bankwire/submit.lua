@@ -1,0 +1,28 @@
+#!lua
+-- Adds each article that is not already queued, published or labelled.
+-- KEYS: articles, queued, published, labelled.
+-- ARGV: for each article, its id, a count, and that many field names and values.
+-- Returns 1 for each article added and 0 for each repeat.
+local articles, queued, published, labelled = unpack(KEYS)
+
+local function is_known(id)
+  if redis.call('ZSCORE', published, id) or redis.call('HEXISTS', labelled, id) == 1 then
+    return true
+  end
+  -- The entry is looked up, so that a deleted stream can be filled again.
+  local entry = redis.call('HGET', queued, id)
+  return entry and #redis.call('XRANGE', articles, entry, entry) == 1
+end
+
+local added, at = {}, 1
+while at <= #ARGV do
+  local id, last = ARGV[at], at + 1 + ARGV[at + 1]
+  if is_known(id) then
+    added[#added + 1] = 0
+  else
+    redis.call('HSET', queued, id, redis.call('XADD', articles, '*', unpack(ARGV, at + 2, last)))
+    added[#added + 1] = 1
+  end
+  at = last + 1
+end
+return added

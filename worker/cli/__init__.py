@@ -1,0 +1,5 @@
+"""The `bankwire` command."""
+
+from worker.cli.app import main
+
+__all__ = ["main"]

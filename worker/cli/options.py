@@ -1,0 +1,60 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print JSON (JSON Lines for rows).")]
+
+REDIS = ("redis_url", "data_dir", "prefix", "demo")
+"""The settings that pick an installation."""
+
+
+def _option(name: str, kind: Any, metavar: str | None, purpose: str) -> inspect.Parameter:
+    flag = "--" + name.replace("_", "-")
+    option = Option(flag, metavar=metavar, help=f"{purpose} [env: BANKWIRE_{name.upper()}]")
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=False if kind is bool else None,
+        annotation=Annotated[kind, option],
+    )
+
+
+_OPTIONS: dict[str, tuple[Any, str | None, str]] = {
+    "redis_url": (str | None, "URL", "Your Redis. Without it, the private server of `run`."),
+    "data_dir": (Path | None, "DIR", "Where the private server keeps its data."),
+    "prefix": (str | None, "NAME", "The start of every Redis key; `bankwire` by default."),
+    "demo": (bool, None, "Use the demo: invented news, kept apart from live data."),
+    "model": (Path | None, "DIR", "A model made by `train`, in place of the default one."),
+    "lenders": (Path | None, "FILE", "More lenders to recognise."),
+    "fast": (bool, None, "Use the hashed model alone."),
+    "config": (Path | None, "FILE", "A TOML file of settings and sources."),
+}
+
+Command = Callable[..., None]
+
+
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Add `--config` and the named options to a command whose first parameter is `Settings`."""
+    shared = (*names, "config")
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            from worker.settings import load_settings
+
+            settings = load_settings(**{name: arguments.pop(name) for name in shared})
+            command(settings, **arguments)
+
+        own = list(inspect.signature(command).parameters.values())[1:]
+        parameters = own + [_option(name, *_OPTIONS[name]) for name in shared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate

@@ -1,0 +1,55 @@
+"""Results go to standard output; progress, logs and errors go to standard error."""
+
+import re
+import sys
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+# Control characters, line separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]+")
+
+
+def printable(text: str) -> str:
+    """Text from outside, on one line and unable to command a terminal."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+@cache
+def console(*, stderr: bool = False) -> "Console":
+    """A console that takes no markup from the strings it prints."""
+    from rich.console import Console
+
+    plain = not (sys.stderr if stderr else sys.stdout).isatty()
+    return Console(
+        stderr=stderr, markup=False, emoji=False, highlight=False, width=200 if plain else None
+    )
+
+
+def say(message: str) -> None:
+    """One line on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def progress() -> "Progress":
+    """Progress bars that show on a terminal and then vanish."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        disable=not sys.stderr.isatty(),
+    )

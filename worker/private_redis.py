@@ -1,0 +1,122 @@
+"""The Redis server that `run` starts when the operator names none."""
+
+import fcntl
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import redis
+
+from bankwire import BankwireError, Client, private_socket, private_url
+
+_STOP_SECONDS = 60
+
+
+class PrivateRedis:
+    """A server that only its owner can reach, and that syncs each write before it answers."""
+
+    def __init__(self, data_dir: Path) -> None:
+        self.folder = data_dir.resolve() / "redis"
+        self.socket = private_socket(data_dir)
+        self.url = private_url(data_dir)
+        self._client = Client(self.url)
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def ensure_running(self) -> None:
+        """Start the server, unless one has these files open: then adopt it."""
+        if self._process and self._process.poll() is None:
+            return
+        self._process = None
+        while not self._answers():
+            if self._process is None:
+                self._start()
+            elif self._process.poll() is not None:
+                raise BankwireError(self._failure())
+            time.sleep(0.02)
+
+    def stop(self) -> None:
+        with suppress(redis.RedisError):
+            self._client.redis.shutdown()
+        self._client.close()
+        if self._process:
+            self._process.terminate()
+            self._process.wait(_STOP_SECONDS)
+
+    def _answers(self) -> bool:
+        try:
+            return bool(self._client.redis.ping())
+        except (redis.ConnectionError, redis.TimeoutError):
+            return False
+
+    def _start(self) -> None:
+        with (self.folder / "server.lock").open("w") as lock:
+            if not _take(lock):
+                return
+            options = {
+                "port": "0",
+                "unixsocket": str(self.socket),
+                "unixsocketperm": "700",
+                "appendonly": "yes",
+                "appendfsync": "always",
+                "save": "",
+                "maxmemory-policy": "noeviction",
+                "loglevel": "warning",
+            }
+            flags = [part for name, value in options.items() for part in (f"--{name}", value)]
+            with (self.folder / "redis.log").open("w") as log:
+                # The server inherits the lock, so it holds even if this process is killed. Its own
+                # session keeps Ctrl-C from it until the workers have drained.
+                self._process = subprocess.Popen(
+                    [_find_server(), *flags],
+                    cwd=self.folder,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[lock.fileno()],
+                    start_new_session=True,
+                    umask=0o077,
+                )
+
+    def _failure(self) -> str:
+        log = self.folder / "redis.log"
+        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        return f"the private Redis did not start: {last_line} (see {log})"
+
+
+@contextmanager
+def private_redis(data_dir: Path) -> Iterator[PrivateRedis]:
+    """Run the server of a data folder. It stops when the last process that uses it leaves."""
+    server = PrivateRedis(data_dir)
+    server.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (server.folder / "users.lock").open("w") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        try:
+            server.ensure_running()
+            yield server
+        finally:
+            if _take(users):
+                server.stop()
+
+
+def _take(lock: IO[str]) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _find_server() -> str:
+    # scripts/setup puts micromamba's server inside the environment.
+    for name in ("redis-server", "valkey-server", f"{sys.prefix}/redis/bin/redis-server"):
+        if path := shutil.which(name):
+            return path
+    raise BankwireError(
+        "no redis-server or valkey-server on PATH: install one (`sudo apt-get install "
+        "redis-server`, `brew install redis`), or name yours with --redis-url"
+    )

@@ -1,0 +1,83 @@
+"""Settings: options override BANKWIRE_* variables, which override the config file."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from bankwire import BankwireError, Client, default_data_dir, private_url
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    redis_url: str | None = None
+    prefix: Annotated[str, Meta(pattern=r"^[\w.:-]+$")] = "bankwire"
+    data_dir: Path = field(default_factory=default_data_dir)
+    demo: bool = False
+    model: Path | None = None
+    lenders: Path | None = None
+    fast: bool = False
+    retention_days: Annotated[float, Meta(gt=0, le=3650)] = 30
+    reclaim_seconds: Annotated[float, Meta(gt=0, le=3600)] = 15
+    user_agent: str | None = None
+    ca_file: Path | None = None
+    # The scrapers check these tables; None means the default sources.
+    sources: list[dict[str, Any]] | None = None
+
+    @property
+    def home(self) -> Path:
+        """The folder of this installation's private Redis. The demo has its own."""
+        return self.data_dir / "demo" if self.demo else self.data_dir
+
+    def client(self) -> Client:
+        if not self.redis_url:
+            return Client(private_url(self.home), prefix=self.prefix)
+        return Client(self.redis_url, prefix=f"{self.prefix}-demo" if self.demo else self.prefix)
+
+
+_NAMES = Settings.__struct_fields__
+_PATHS = ("data_dir", "model", "lenders", "ca_file")
+
+
+def load_settings(config: Path | None = None, **options: object) -> Settings:
+    """Options that are None or False were not given."""
+    config = config or (Path(name) if (name := os.environ.get("BANKWIRE_CONFIG")) else None)
+    values = _from_file(config) if config else {}
+    for name in _NAMES:
+        variable = f"BANKWIRE_{name.upper()}"
+        if text := os.environ.get(variable):
+            values |= _checked({name: text}, variable)
+    given = {name: value for name, value in options.items() if value not in (None, False)}
+    return Settings(**values | _checked(given, "the command line"))
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        reason = error.strerror if isinstance(error, OSError) else error
+        raise BankwireError(f"can't read the config file {path}: {reason}") from error
+    for name in table.keys() - _NAMES:
+        hint = "".join(f"; did you mean {match}?" for match in get_close_matches(name, _NAMES, 1))
+        raise BankwireError(f"{path}: unknown setting {name!r}{hint}")
+    values = _checked(table, str(path))
+    # A service's working folder is arbitrary, so paths are relative to the file.
+    return values | {name: path.parent / values[name] for name in _PATHS if name in values}
+
+
+def _checked(values: Mapping[str, Any], origin: str) -> dict[str, Any]:
+    try:
+        settings = msgspec.convert(values, Settings, strict=False, dec_hook=_to_path)
+    except msgspec.ValidationError as error:
+        reason = re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
+        raise BankwireError(f"wrong setting in {origin}: {reason}") from error
+    return {name: getattr(settings, name) for name in values}
+
+
+def _to_path(_: type, value: Any) -> Path:
+    return Path(value).expanduser()
