@@ -1,0 +1,107 @@
+"""Read the rows of a CSV, TSV, Excel or JSON Lines file, one at a time."""
+
+import codecs
+import io
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from functools import lru_cache
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from models.data.columns import ARTICLE_COLUMNS, Vocabulary, match_columns
+from models.data.tables import Record, as_text, delimited_records, sheet_records
+from models.errors import DataError
+
+MAX_LINE = 10_000_000  # characters
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Row(msgspec.Struct, gc=False):
+    number: int  # the line, or the spreadsheet row, where it begins
+    fields: dict[str, str]  # by our names: title, summary, label and so on
+    record: dict[str, Any]  # as the file has it
+    error: str | None = None
+
+
+def read_rows(
+    path: Path | str,
+    columns: Mapping[str, str] | None = None,
+    *,
+    encoding: str | None = None,
+    vocabulary: Vocabulary = ARTICLE_COLUMNS,
+) -> Iterator[Row]:
+    """Yield each row that isn't blank. The content tells the format, and `-` is standard input.
+
+    `columns` maps a field to its column, where that has an unusual name. A bad row comes with its
+    `error`; a file that can't be read at all raises `DataError`.
+    """
+    told = columns or {}
+
+    @lru_cache(maxsize=64)
+    def locate(names: tuple[str, ...]) -> dict[str, str]:
+        return match_columns(names, vocabulary, told)
+
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
+            assert isinstance(file, io.BufferedReader)
+            for number, record, error in _records(file, encoding, vocabulary, told):
+                fields = {
+                    field: value.strip() if type(value := record[name]) is str else as_text(value)
+                    for field, name in locate(tuple(record)).items()
+                }
+                yield Row(number, fields, record, error)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror or error}") from error
+    except (DataError, UnicodeError) as error:
+        raise DataError(f"Cannot read {path}: {error}") from error
+
+
+def _records(
+    file: io.BufferedReader, encoding: str | None, vocabulary: Vocabulary, told: Mapping[str, str]
+) -> Iterator[Record]:
+    start = file.peek(4)
+    if start.startswith(_WORKBOOKS):
+        return sheet_records(file, vocabulary, told)
+    encoding = encoding or ("utf-16" if start.startswith(_UTF16) else "utf-8-sig")
+    try:
+        # Bytes that don't decode become lone surrogates, which spoil only their own row.
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+    except LookupError as error:
+        raise DataError(f"there is no encoding named {encoding!r}") from error
+    lines = _lines(text)
+    opening = []
+    for line in lines:
+        opening.append(line)
+        if line.strip():
+            break
+    first = "".join(opening).strip()
+    if first == "[" or first.replace(" ", "").startswith("[{"):
+        raise DataError("it is one JSON array; write one object on each line (jq -c '.[]')")
+    if first.startswith("{"):
+        return _json_records(chain(opening, lines))
+    return delimited_records(chain(opening, lines), vocabulary, told) if first else iter(())
+
+
+def _lines(text: io.TextIOWrapper) -> Iterator[str]:
+    while line := text.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            raise DataError(f"a line is longer than {MAX_LINE:,} characters")
+        yield line
+
+
+def _json_records(lines: Iterator[str]) -> Iterator[Record]:
+    decode = msgspec.json.Decoder(dict[str, Any]).decode
+    for number, line in enumerate(lines, 1):
+        try:
+            yield number, decode(line), None
+        except UnicodeError:
+            yield number, {}, "it is not UTF-8"
+        except (msgspec.DecodeError, RecursionError) as error:
+            if line.strip():
+                yield number, {}, f"it is not a JSON object ({error})"

@@ -1,0 +1,93 @@
+"""The offline ensemble, with its members folded into one table so that scoring is one pass."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.compiled import kernel
+from models.features import DIMENSIONS, Features
+
+Floats = NDArray[np.float32]
+
+
+class Member(NamedTuple):
+    """Scores are x @ linear + relu(x @ hidden + hidden_bias) @ output + bias.
+
+    A linear member has no hidden units, and a network's linear part is zero.
+    """
+
+    linear: Floats
+    bias: Floats
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+
+
+class Ensemble(NamedTuple):
+    """A `Member` over all hashed features, in one byte for each weight."""
+
+    table: NDArray[np.int8]  # for each feature: a weight for each class, then each hidden unit
+    scales: Floats  # what one step of each column is worth
+    offsets: Floats  # the bias of each column
+    output: Floats
+
+    @classmethod
+    def pack(cls, member: Member, columns: NDArray[np.int64]) -> "Ensemble":
+        """Round a member whose rows are the features `columns`."""
+        weights = np.hstack([member.linear, member.hidden])
+        scales = (np.maximum(np.abs(weights).max(axis=0), 1e-9) / 127).astype(np.float32)
+        table = np.zeros((DIMENSIONS, len(scales)), np.int8)
+        table[columns] = np.rint(weights / scales)
+        offsets = np.concatenate([member.bias, member.hidden_bias]).astype(np.float32)
+        return cls(table, scales, offsets, member.output.astype(np.float32))
+
+    def scores(self, features: Features) -> Floats:
+        return _score(*features, self.table, self.scales, self.offsets, self.output)
+
+
+def fold(members: Sequence[Member], weights: Floats, bias: Floats) -> Member:
+    """One member whose scores are the weighted sum of these members' scores, plus `bias`."""
+    weighted = list(zip(members, weights, strict=True))
+    return Member(
+        linear=np.sum([weight * member.linear for member, weight in weighted], axis=0),
+        bias=np.sum([weight * member.bias for member, weight in weighted], axis=0) + bias,
+        hidden=np.hstack([member.hidden for member in members]),
+        hidden_bias=np.concatenate([member.hidden_bias for member in members]),
+        output=np.vstack([weight * member.output for member, weight in weighted]),
+    )
+
+
+def softmax(scores: NDArray[np.floating]) -> NDArray[np.float64]:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=np.float64)
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+@kernel
+def _score(
+    indptr: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    values: Floats,
+    table: NDArray[np.int8],
+    scales: Floats,
+    offsets: Floats,
+    output: Floats,
+) -> Floats:
+    units, classes = output.shape
+    scores = np.empty((len(indptr) - 1, classes), np.float32)
+    sums = np.empty(classes + units, np.float32)
+    for row in range(len(scores)):
+        sums[:] = 0
+        for at in range(indptr[row], indptr[row + 1]):
+            feature, value = np.uint32(indices[at]), values[at]
+            for column in range(len(sums)):
+                sums[column] += value * np.float32(table[feature, column])
+        for column in range(len(sums)):
+            sums[column] = sums[column] * scales[column] + offsets[column]
+        for label in range(classes):
+            score = sums[label]
+            for unit in range(units):
+                score += max(sums[classes + unit], np.float32(0)) * output[unit, label]
+            scores[row, label] = score
+    return scores

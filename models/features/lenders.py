@@ -1,0 +1,58 @@
+"""The list of India's lenders, and of the names that only look like one."""
+
+from pathlib import Path
+
+from models.data.rows import read_rows
+from models.errors import DataError
+from models.features.phrases import (
+    ARM,
+    ARM_WORD,
+    LENDER,
+    MAYBE_LENDER,
+    NO_LENDER,
+    NOBODY,
+    REGULATOR,
+    Phrase,
+)
+
+PACKAGED = Path(__file__).with_name("lenders.csv")
+
+_LENDERS = ("bank", "nbfc", "housing", "lender")
+_KINDS = dict.fromkeys(_LENDERS, LENDER) | {"arm": ARM, "regulator": REGULATOR, "other": NO_LENDER}
+_COLUMNS = {
+    "name": ("name", "lender", "bank"),
+    "kind": ("kind", "type"),
+    "aliases": ("aliases", "alias"),
+    "ambiguous": ("ambiguous",),
+}
+# After any lender's name, these make it the name of an arm that doesn't lend.
+_ARM_WORDS = (
+    "securities", "mutual fund", "mf", "amc", "asset management", "life insurance", "broking",
+    "general insurance", "health insurance", "institutional equities", "research", "foundation",
+    "pension fund", "capital markets", "investment managers",
+)  # fmt: skip
+
+
+def read_lenders(extra: Path | None = None) -> tuple[list[str], list[Phrase]]:
+    """The lenders' names, and phrases that point into them. Rows of `extra` have the last word."""
+    numbers: dict[str, int] = {}
+    phrases = [Phrase(words, ARM_WORD) for words in _ARM_WORDS]
+    for path in filter(None, (PACKAGED, extra)):
+        for row in read_rows(path, vocabulary=_COLUMNS):
+            name, kind = row.fields.get("name"), row.fields.get("kind", "").lower() or "lender"
+            if row.error or not name:
+                raise DataError(f"{path}, row {row.number}: {row.error or 'it has no name'}")
+            if kind not in _KINDS:
+                raise DataError(
+                    f"{path}, row {row.number}: the kind {kind!r} is none of {', '.join(_KINDS)}"
+                )
+            lender = numbers.setdefault(name, len(numbers)) if kind in _LENDERS else NOBODY
+            for alias in (name, *_split(row.fields.get("aliases", ""))):
+                phrases.append(Phrase(alias, _KINDS[kind], lender))
+            for alias in _split(row.fields.get("ambiguous", "")):
+                phrases.append(Phrase(alias, MAYBE_LENDER, lender))
+    return list(numbers), phrases
+
+
+def _split(cell: str) -> list[str]:
+    return [alias for alias in cell.replace(";", "|").replace(",", "|").split("|") if alias]

@@ -1,0 +1,130 @@
+"""The one path from texts to features, for training, tagging, learning and explaining."""
+
+import tomllib
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.compiled import kernel
+from models.features.lenders import read_lenders
+from models.features.phrases import (
+    ARM,
+    FIRST_FREE_BIT,
+    LENDER,
+    MAYBE_LENDER,
+    NOBODY,
+    REGULATOR,
+    Matches,
+    Phrase,
+    compile_phrases,
+    find_phrases,
+)
+from models.features.tokens import NO_SCRIPT, SCRIPTS, Tokens, tokenize
+from models.features.vectors import DIMENSIONS, URL, Features, vectorize
+from models.text import FIELDS, Text
+
+# Phrases by list. A list's name begins with "india.", "abroad." or "topic.".
+WordLists = dict[str, list[str]]
+
+_FIELDS = len(FIELDS)
+_fields_of = attrgetter(*FIELDS)
+_KNOWN_SCRIPT_SHARE = 0.01
+_CHUNK = 2_000
+
+
+class Reading(NamedTuple):
+    """What was read from a batch of texts."""
+
+    features: Features
+    readable: NDArray[np.bool_]  # has words, most of them in a script that the model knows
+    lenders: NDArray[np.int64]  # pairs of a row and a position in `Reader.lender_names`
+
+
+def packaged_word_lists() -> WordLists:
+    groups = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    return {
+        f"{group}.{name}": [phrase.strip() for phrase in phrases.split(",") if phrase.strip()]
+        for group, lists in groups.items()
+        for name, phrases in lists.items()
+    }
+
+
+class Reader:
+    def __init__(
+        self,
+        word_lists: WordLists,
+        idf: NDArray[np.float32],
+        scripts: NDArray[np.bool_],
+        lenders: Path | None = None,
+    ) -> None:
+        self.word_lists, self.idf, self.scripts = word_lists, idf, scripts
+        tags = {name: 1 << bit for bit, name in enumerate(word_lists, FIRST_FREE_BIT)}
+        self.lender_names, phrases = read_lenders(lenders)
+        phrases += [Phrase(text, tags[name]) for name in tags for text in word_lists[name]]
+        self._table = compile_phrases(phrases)
+        self._india = (
+            LENDER | ARM | REGULATOR | sum(tags[n] for n in tags if n.startswith("india."))
+        )
+        self._abroad = sum(tags[name] for name in tags if name.startswith("abroad."))
+        self._lending = LENDER | REGULATOR | tags["topic.bank"] | tags["topic.lending"]
+
+    @classmethod
+    def fit(cls, texts: Sequence[Text], lenders: Path | None = None) -> "Reader":
+        """Learn from these texts how rare each feature is, and which scripts are in use."""
+        flat = np.ones(DIMENSIONS, np.float32)
+        reader = cls(packaged_word_lists(), flat, np.ones(SCRIPTS, np.bool_), lenders)
+        holders, words = np.zeros(DIMENSIONS), np.zeros(SCRIPTS)
+        for start in range(0, len(texts), _CHUNK):
+            chunk = texts[start : start + _CHUNK]
+            holders += np.bincount(reader.read(chunk).features.indices, minlength=DIMENSIONS)
+            prose = [text.title + " " + text.summary + " " + text.body for text in chunk]
+            words += np.bincount(tokenize(prose).scripts, minlength=SCRIPTS)
+        # Rounded to what a saved model keeps. A feature never seen gets the highest value.
+        idf = 1 + np.log((1 + len(texts)) / (1 + holders))
+        reader.idf = idf.astype(np.float16).astype(np.float32)
+        reader.scripts = words > _KNOWN_SCRIPT_SHARE * words.sum()
+        return reader
+
+    def read(self, texts: Sequence[Text]) -> Reading:
+        tokens = tokenize(list(chain.from_iterable(map(_fields_of, texts))))
+        matches = find_phrases(self._table, tokens)
+        return Reading(
+            vectorize(tokens, matches, self._india, self._abroad, self.idf),
+            _readable(tokens, self.scripts),
+            _lenders(matches, self._lending),
+        )
+
+
+@kernel
+def _readable(tokens: Tokens, known: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    readable = np.empty((len(tokens.starts) - 1) // _FIELDS, np.bool_)
+    for row in range(len(readable)):
+        lead = 0
+        for at in range(tokens.starts[row * _FIELDS], tokens.starts[row * _FIELDS + URL]):
+            if tokens.scripts[at] != NO_SCRIPT:
+                lead += 1 if known[tokens.scripts[at]] else -1
+        readable[row] = lead > 0
+    return readable
+
+
+@kernel
+def _lenders(matches: Matches, lending: int) -> NDArray[np.int64]:
+    """Each lender named in a text. An ambiguous name counts only beside a word about lending."""
+    pairs = np.empty((len(matches.tags), 2), np.int64)
+    count = 0
+    for row in range((len(matches.starts) - 1) // _FIELDS):
+        found = range(matches.starts[row * _FIELDS], matches.starts[row * _FIELDS + URL])
+        tags = 0
+        for match in found:
+            tags |= matches.tags[match]
+        for match in found:
+            sure = tags & lending or not matches.tags[match] & MAYBE_LENDER
+            if matches.lenders[match] != NOBODY and sure:
+                pairs[count, 0], pairs[count, 1] = row, matches.lenders[match]
+                count += 1
+    return pairs[:count]

@@ -1,0 +1,1 @@
+"""The steps of training. Only `models.training` imports these, since they load scikit-learn."""

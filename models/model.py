@@ -1,0 +1,128 @@
+"""A trained model: texts in, verdicts out."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from models import storage
+from models.ensemble import Ensemble, Floats, softmax
+from models.features import DIMENSIONS, Features, Reader, Reading
+from models.storage import Manifest
+from models.text import Text
+
+DEFAULT = Path(__file__).with_name("default")
+SURE = 0.8  # a best probability below this asks for review
+
+
+class Verdict(msgspec.Struct, gc=False):
+    label: str
+    probabilities: dict[str, float]
+    needs_review: bool
+    banks: list[str]
+
+
+class Reference(NamedTuple):
+    """Held-out items, with the scores of a model that never saw them."""
+
+    features: Features
+    labels: NDArray[np.int64]
+    scores: Floats
+
+
+class Model:
+    dimensions = DIMENSIONS
+
+    def __init__(
+        self, files: Mapping[str, bytes], lenders: Path | None = None, origin: str = "The model"
+    ) -> None:
+        self.manifest, word_lists, arrays = storage.decode(files, origin)
+        self._files = {name: files[name] for name in storage.FILES}
+        self.name = self.manifest.name
+        self.classes = self.manifest.classes
+        self.class_shares = np.array(self.manifest.class_shares)
+        self.learned = frozenset(self.manifest.learned)
+        self.reader = Reader(
+            word_lists, arrays["idf"].astype(np.float32), arrays["scripts"], lenders
+        )
+        table = np.zeros((DIMENSIONS, len(arrays["scales"])), np.int8)
+        table[arrays["used"]] = arrays["table"]
+        self.ensemble = Ensemble(table, arrays["scales"], arrays["offsets"], arrays["output"])
+        self.reference = Reference(
+            Features(*(arrays[f"reference_{part}"] for part in Features._fields)),
+            arrays["reference_labels"],
+            arrays["reference_scores"],
+        )
+
+    @classmethod
+    def load(cls, folder: Path | None = None, lenders: Path | None = None) -> "Model":
+        """Load a saved model, or the packaged one. `lenders` extends the list of lenders."""
+        folder = folder or DEFAULT
+        return cls(storage.read_folder(folder), lenders, f"The model in {folder}")
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes], lenders: Path | None = None) -> "Model":
+        return cls(files, lenders)
+
+    @classmethod
+    def assemble(
+        cls,
+        manifest: Manifest,
+        reader: Reader,
+        ensemble: Ensemble,
+        reference: Reference,
+        lenders: Path | None = None,
+    ) -> "Model":
+        """Make a model from trained parts, by way of its files, so that saving changes nothing."""
+        used = np.asarray(ensemble.table.any(axis=1))
+        arrays: storage.Arrays = ensemble._asdict() | {
+            "table": ensemble.table[used],
+            "used": used,
+            "idf": reader.idf.astype(np.float16),
+            "scripts": reader.scripts,
+            "reference_labels": reference.labels,
+            "reference_scores": reference.scores,
+        }
+        for part, array in reference.features._asdict().items():
+            arrays[f"reference_{part}"] = array
+        return cls(storage.encode(manifest, reader.word_lists, arrays), lenders)
+
+    def files(self) -> dict[str, bytes]:
+        return dict(self._files)
+
+    def save(self, folder: Path) -> None:
+        storage.write_folder(folder, self._files)
+
+    def read(self, texts: Sequence[Text]) -> Reading:
+        return self.reader.read(texts)
+
+    def scores(self, features: Features) -> Floats:
+        """Calibrated logits: a row for each text, a column for each class."""
+        return self.ensemble.scores(features)
+
+    def verdicts(self, reading: Reading, probabilities: NDArray[np.floating]) -> list[Verdict]:
+        """Text that the model can't read gets the class shares, and always needs review."""
+        chances = np.where(reading.readable[:, None], probabilities, self.class_shares)
+        unsure = ~reading.readable | (chances.max(axis=1) < SURE)
+        classes = self.classes
+        verdicts = [
+            Verdict(classes[best], dict(zip(classes, row, strict=False)), review, [])
+            for best, row, review in zip(
+                chances.argmax(axis=1).tolist(),
+                chances.round(4).tolist(),
+                unsure.tolist(),
+                strict=True,
+            )
+        ]
+        for row, lender in reading.lenders.tolist():
+            name = self.reader.lender_names[lender]
+            if name not in verdicts[row].banks:
+                verdicts[row].banks.append(name)
+        return verdicts
+
+    def classify(self, texts: Sequence[Text]) -> list[Verdict]:
+        reading = self.read(texts)
+        return self.verdicts(reading, softmax(self.scores(reading.features)))

@@ -1,0 +1,43 @@
+"""What a model reads."""
+
+from typing import Protocol
+
+import msgspec
+
+FIELDS = ("title", "summary", "body", "url", "source")
+
+
+class Text(Protocol):
+    """An article as the model sees it. Any field may be empty."""
+
+    @property
+    def title(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def body(self) -> str: ...
+    @property
+    def url(self) -> str: ...
+    @property
+    def source(self) -> str: ...
+
+
+class Item(msgspec.Struct, frozen=True, gc=False):
+    """A plain `Text`."""
+
+    title: str = ""
+    summary: str = ""
+    body: str = ""
+    url: str = ""
+    source: str = ""
+
+
+class Example(Item, frozen=True):
+    """A text with its class."""
+
+    label: str = ""
+    published: str = ""
+    # False for rows picked on purpose: they teach, but say nothing about class shares.
+    random: bool = True
+    # The label-log entry that this row came from, if any.
+    log_key: str = ""
