@@ -1,21 +1,96 @@
-"""What makes two articles the same one."""
+"""What makes two articles the same one. In doubt, they are two."""
 
+import re
 from datetime import datetime
 from hashlib import blake2b
+from urllib.parse import unquote
 
 from bankwire._times import format_time
+
+_TRACKING = re.compile(
+    r"(?:amp;)?(?:utm_\w*|(?:fb|g|d|ms|tw|y)clid|[gw]braid|gad_source|igshid|mc_[ce]id|_ga|_gl"
+    r"|_hs(?:enc|mi)|mkt_tok|ref_src|cmpid|ocid|ncid|srnd|sref|pfrom"
+    r"|at_(?:medium|campaign))(?:=|$)"
+    r"|(?:ref|src|source|from)=(?:rss|feed|mdr|twitter|facebook|whatsapp|newsletter)$",
+    re.IGNORECASE,
+)
+_URL = re.compile(
+    r"(?:https?://(?:[^/?#@]*@)?|//|(?=[\w-]+\.[\w.-]+/))(?:www\.|m\.|amp\.)?([^/?#]+)([^?#]*)(.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+_ALIASES = {"economictimes.com": "economictimes.indiatimes.com"} | {
+    "timesofindia.com": "timesofindia.indiatimes.com"
+}
+# These number their articles across all sections, and a query never picks the article.
+_NUMBERED = {
+    host: re.compile(pattern)
+    for host, pattern in {
+        "economictimes.indiatimes.com": r"/(\d{6,})\.cms$",
+        "timesofindia.indiatimes.com": r"/(\d{6,})\.cms$",
+        # Old links, which end in _<id>, count differently.
+        "moneycontrol.com": r"([-_]\d{7,})\.html(?:/amp)?$",
+        "financialexpress.com": r"[-/](\d{7,8})(?:/lite|/amp)?$",
+        "livemint.com": r"-(\d{14,})\.html$",
+        "thehindubusinessline.com": r"/article(\d{7,})\.ece(?:/amp)?$",
+        "business-standard.com": r"-(\d{12})_1\.html$",
+    }.items()
+}
+_PATH_DECIDES = {*_NUMBERED, "bloomberg.com", "ndtvprofit.com", "ndtv.com"}
+_ONE_SEQUENCE = {"ndtvprofit.com", "ndtv.com"}
+# Ten to twelve digits may be a telephone number.
+_LAST_NUMBER = re.compile(
+    r"([-_/]|/articleshow/|/article)(\d{7,9}|\d{13,20})(?:\.(?:s?html?|cms|ece))?$"
+)
+_DATE_OR_AMOUNT = re.compile(r"^(?:199|20[0-4])\d|(?:199|20[0-4])\d$|000$")
 
 
 def clean_url(url: str) -> str:
     """The URL without its fragment and tracking parameters."""
-    address, _, query = url.partition("#")[0].partition("?")
-    kept = [pair for pair in query.split("&") if pair and not pair.lower().startswith("utm_")]
-    return f"{address}?{'&'.join(kept)}" if kept else address
+    address, _, fragment = url.strip().partition("#")
+    if "?" in address:
+        address, _, query = address.partition("?")
+        if kept := [pair for pair in query.split("&") if pair and not _TRACKING.match(pair)]:
+            address += "?" + "&".join(kept)
+    # In a single-page site, such a fragment is the path.
+    return f"{address}#{fragment}" if fragment.startswith(("/", "!")) else address
 
 
 def article_id(url: str, source: str, title: str, published: datetime | None) -> str:
     """An id from the URL, else from source, title and date."""
-    identity = clean_url(url) or "\n".join(
-        (source, title, format_time(published) if published else "")
+    identity = _address(url) or "\n".join(
+        (source.strip(), " ".join(title.split()), format_time(published) if published else "")
     )
-    return blake2b(identity.encode(), digest_size=10).hexdigest()
+    return blake2b(identity.encode(errors="surrogatepass"), digest_size=10).hexdigest()
+
+
+def _address(url: str) -> str:
+    """The part of a URL that names an article: nothing, for a home page or a mere "N/A"."""
+    if not (parts := _URL.match(clean_url(url))):
+        return ""
+    host = parts[1].lower().removesuffix(":443").removesuffix(":80")
+    host = _ALIASES.get(host, host)
+    path, rest = unquote(parts[2], errors="surrogateescape").rstrip("/"), parts[3]
+    if host in _NUMBERED and (number := _NUMBERED[host].search(path)):
+        return f"{host} {number[1]}"
+    if rest:
+        query, mark, route = rest.removeprefix("?").partition("#")
+        rest = "?" + "&".join(sorted(query.split("&"))) + mark + route
+        if host in _PATH_DECIDES and _is_slug(path.rpartition("/")[2]):
+            rest = ""
+    return host + _without_slug(host, path) + rest if path or rest else ""
+
+
+def _without_slug(host: str, path: str) -> str:
+    """A path that ends in an article's number, without the words that an editor can change."""
+    number = _LAST_NUMBER.search(path, max(0, len(path) - 40))
+    if not number or _DATE_OR_AMOUNT.search(number[2]):
+        return path
+    section, _, slug = path[: number.start()].rpartition("/")
+    if not _is_slug(slug):
+        return path
+    # Elsewhere, videos and stories may each be counted from one.
+    return f"{'' if host in _ONE_SEQUENCE else section} {number[1]}{number[2]}"
+
+
+def _is_slug(segment: str) -> bool:
+    return segment.count("-") >= 2

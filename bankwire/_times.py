@@ -1,21 +1,106 @@
-"""Times as they travel in messages."""
+"""Times as they travel in messages, and as people and publishers spell them."""
 
-from datetime import UTC, datetime
+import re
+from datetime import UTC, datetime, timedelta
+from datetime import timezone as fixed_offset
 from zoneinfo import ZoneInfo
 
 from bankwire._errors import InvalidMessageError
+
+_MAX_CHARACTERS = 100
+_YEARS = range(1900, 2200)
+_HOURS_FROM_UTC = {
+    **{"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "IST": 5.5, "BST": 1, "CET": 1, "CEST": 2},
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"SGT": 8, "HKT": 8, "JST": 9, "AEST": 10, "AEDT": 11},
+}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d)")
+_RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} [12]\d{3} \d\d:\d\d:\d\d (?:GMT|\+\d{4})")
+_UNIX = re.compile(r"(\d{9,10})(?:\.\d+)?|(1\d{9})\d{3}(?:\.0+)?")
+# Spellings that dateutil refuses or misreads, each with one that it reads rightly.
+_RESPELLINGS = [
+    (r"\((\w+)\)$", r" \1"),
+    (r"(?<=[+-]\d{4})\s+(?:\(.*\)|[A-Z]{3,4})$", ""),
+    (r"(?:GMT|UTC|IST)\s*(?=[+-]\d)", ""),
+    (r"\||\bHRS\b", " "),
+    (r"(?<![\d:.])(\d\d?)\.(\d\d)(?=\s*(?:[AP]\.?M|IST))", r"\1:\2"),
+    (r"([+-])(\d)([03]0)$", r"\g<1>0\2\3"),
+    (r"^([^:]*?\d)\s*(\+[\d:]+|-\d\d:\d\d|(?<= )-\d{4}|[A-Z]{1,2}T|UTC|Z)$", r"\1 00:00 \2"),
+]
 
 
 def parse_time(text: str, timezone: str = "Asia/Kolkata") -> datetime:
     """Read a time as UTC, to the second. One with no zone is in `timezone`."""
     try:
-        moment = datetime.fromisoformat(text)
-    except ValueError as error:
-        raise InvalidMessageError(f"{text[:60]!r} is not a date") from error
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=ZoneInfo(timezone))
-    return moment.astimezone(UTC).replace(microsecond=0)
+        moment = _read(text.strip(), timezone)
+        if moment.year not in _YEARS:
+            raise ValueError("the year is out of range")
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=ZoneInfo(timezone))
+        moment = moment.astimezone(UTC)
+    except InvalidMessageError:
+        raise
+    except (ValueError, ArithmeticError) as error:
+        raise _refusal(text, "is not a date") from error
+    return moment.replace(microsecond=0) if moment.microsecond else moment
 
 
 def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _read(text: str, timezone: str) -> datetime:
+    if len(text) > _MAX_CHARACTERS:
+        raise ValueError("too long")
+    try:
+        if _ISO.match(text):
+            return datetime.fromisoformat(text)
+        if _RFC_822.fullmatch(text):
+            from email.utils import parsedate_to_datetime
+
+            return parsedate_to_datetime(text)
+    except ValueError:
+        pass
+    if unix := _UNIX.fullmatch(text):
+        return datetime.fromtimestamp(int(unix[1] or unix[2]), UTC)
+    if text.replace(".", "", 1).isdigit() and len(text) < len("YYYYMMDD"):
+        raise _refusal(text, "is not a whole date")
+    return _read_spelled(text, timezone)
+
+
+def _read_spelled(text: str, timezone: str) -> datetime:
+    from dateutil.parser import parse
+
+    spelled = text.upper()
+    for pattern, replacement in _RESPELLINGS:
+        spelled = re.sub(pattern, replacement, spelled)
+    zones: list[tuple[str | None, int | None]] = []
+
+    def read(*, dayfirst: bool, missing: int) -> datetime:
+        default = datetime(2000 + 4 * missing, missing, missing)  # noqa: DTZ001
+        return parse(
+            spelled, default=default, dayfirst=dayfirst, tzinfos=lambda *zone: zones.append(zone)
+        )
+
+    # A date is whole and unambiguous when no assumption changes it.
+    moment = read(dayfirst=False, missing=1)
+    if moment != read(dayfirst=not re.match(r"\D*\d{4}", spelled), missing=3):
+        if moment != read(dayfirst=False, missing=3):
+            raise _refusal(text, "is not a whole date")
+        raise _refusal(text, "could be day first or month first")
+
+    name, seconds = zones[0] if zones else (None, None)
+    if seconds is not None:
+        return moment.replace(tzinfo=fixed_offset(timedelta(seconds=seconds)))
+    # IST is Irish time to a source in Dublin.
+    if name is None or name == ZoneInfo(timezone).tzname(moment):
+        return moment
+    if name not in _HOURS_FROM_UTC:
+        raise _refusal(text, f"has the unknown zone {name}")
+    return moment.replace(tzinfo=fixed_offset(timedelta(hours=_HOURS_FROM_UTC[name])))
+
+
+def _refusal(text: str, fault: str) -> InvalidMessageError:
+    return InvalidMessageError(
+        f"{text[:60]!r} {fault}: write it as 2026-12-15 or 2026-12-15T10:00:00+05:30"
+    )

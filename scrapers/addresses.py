@@ -1,0 +1,56 @@
+"""Which addresses a link may lead to."""
+
+import asyncio
+import socket
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from httpx import URL
+
+from scrapers.faults import SourceError
+
+_WRAPPED_IPV4 = [ip_network(each) for each in ("::/96", "::ffff:0:0/96", "64:ff9b::/96")]
+_LOCAL_NAMES = (".localhost", ".local", ".internal", ".lan", ".corp", ".home.arpa")
+_LOOKUP_SECONDS_BEHIND_PROXY = 2
+
+
+def site(url: URL) -> str:
+    """A host and any unusual port. A site's http and https addresses are one site."""
+    return f"{url.host}:{url.port}" if url.port else url.host
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_public(address: str) -> bool:
+    ip = ip_address(address)
+    if isinstance(ip, IPv6Address):
+        if ip.is_site_local:
+            return False
+        wrapped = any(ip in network for network in _WRAPPED_IPV4)
+        ip = IPv4Address(ip.packed[-4:]) if wrapped else ip.sixtofour or ip
+    return ip.is_global and not ip.is_multicast
+
+
+def private_address(url: URL) -> SourceError:
+    return SourceError("blocked", f"{site(url)} is a private address that no source is set to")
+
+
+async def require_public(url: URL, *, proxied: bool) -> None:
+    host = url.raw_host.decode()
+    try:
+        async with asyncio.timeout(_LOOKUP_SECONDS_BEHIND_PROXY if proxied else None):
+            found = await asyncio.to_thread(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    except OSError:
+        if not proxied:
+            raise
+        # Behind a proxy, often only the proxy can look up outside names.
+        name = host.rstrip(".")
+        if "." not in name or name.endswith(_LOCAL_NAMES):
+            raise private_address(url) from None
+    else:
+        if not all(is_public(str(each[4][0])) for each in found):
+            raise private_address(url)

@@ -1,0 +1,91 @@
+"""An entry, as a feed, sitemap or page gives it, and the article that it makes."""
+
+import re
+from datetime import datetime
+from urllib.parse import unquote, urljoin, urlsplit
+
+import ftfy
+from msgspec import Struct
+
+from bankwire import Article, InvalidMessageError, clean_url, parse_time
+from scrapers.sources import Source
+from scrapers.text import plain
+
+MAX_TITLE, MAX_SUMMARY, MAX_BODY, MAX_URL = 1_000, 20_000, 200_000, 8_000
+
+
+class Entry(Struct):
+    """Raw values, markup and all. The first of `dates` that can be read counts."""
+
+    title: str = ""
+    link: str = ""
+    dates: tuple[str, ...] = ()
+    summary: str = ""
+    body: str = ""
+
+
+def to_article(entry: Entry, source: Source, base: str) -> Article | None:
+    """None for an entry with nothing to make a headline from."""
+    url = web_address(entry.link, base)
+    summary, body = plain(entry.summary, MAX_SUMMARY), plain(entry.body, MAX_BODY)
+    title = plain(entry.title, MAX_TITLE) or opening(summary or body, 200) or headline_from(url)
+    if not title:
+        return None
+    published = read_date(entry.dates, source.timezone)
+    return Article(
+        title,
+        summary or opening(body),
+        "" if body == summary else body,
+        url,
+        source.name,
+        published,
+    )
+
+
+def web_address(link: str, base: str) -> str:
+    """An absolute http(s) URL without tracking, or nothing."""
+    link = re.sub(r"[\x00-\x1f\x7f]", "", link.strip()).replace("&amp;", "&")
+    if not link or len(link) > MAX_URL:
+        return ""
+    if not link.isascii():
+        link = ftfy.fix_encoding(link)
+    # Some feeds write their own address before a link that is already whole, or omit the scheme.
+    link = re.sub(r"^https?://[\w.-]+?/?(?=https?://)", "", link)
+    link = re.sub(r"^(?=www\.)", "https://", link)
+    try:
+        url = link if link.startswith(("https://", "http://")) else urljoin(base, link)
+        parts = urlsplit(url)
+    except ValueError:
+        return ""
+    usable = parts.scheme in ("http", "https") and parts.netloc and len(url) <= MAX_URL
+    return clean_url(url) if usable else ""
+
+
+def read_date(spellings: tuple[str, ...], timezone: str) -> datetime | None:
+    for text in filter(None, spellings):
+        try:
+            moment = parse_time(text, timezone)
+        except InvalidMessageError:
+            continue
+        # The start of Unix time is how programs write "no date".
+        if moment.year > 1970:
+            return moment
+    return None
+
+
+def headline_from(url: str) -> str:
+    """A stand-in for a missing title: the words in the URL, else the URL."""
+    slug = max(reversed(urlsplit(url).path.split("/")), key=lambda segment: segment.count("-"))
+    slug = re.sub(r"(?:[-_]article)?(?:[-_]\d{6,20})?(?:\.\w{3,5})?$", "", unquote(slug[:500]))
+    words = plain(re.sub(r"[-_]", " ", slug), MAX_TITLE)
+    return words[0].upper() + words[1:] if " " in words else url[:MAX_TITLE]
+
+
+def opening(text: str, limit: int = 400) -> str:
+    """The first sentences of a text, or failing that its first words."""
+    if len(text) <= limit:
+        return text
+    sentences, stop, _ = text[:limit].rpartition(". ")
+    return (
+        sentences + "." if stop and len(sentences) > limit / 4 else text[:limit].rsplit(" ", 1)[0]
+    )

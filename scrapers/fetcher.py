@@ -1,0 +1,181 @@
+"""Fetching with manners: robots.txt, a pace for each site, Retry-After and a deadline."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from http.client import responses
+
+from httpx import URL, InvalidURL
+from protego import Protego
+
+from bankwire import InvalidMessageError, format_time, parse_time
+from scrapers.addresses import is_loopback, site
+from scrapers.faults import Failure, SourceError
+from scrapers.network import PROXY_REFUSAL, Network, Reply
+from scrapers.text import decode
+
+MAX_LISTING_BYTES = 20_000_000
+MAX_PAGE_BYTES = 5_000_000
+MAX_REDIRECTS = 5
+SECONDS_BETWEEN_REQUESTS = 1.0
+SECONDS_BETWEEN_LOOPBACK_PAGES = 0.2
+_MAX_ROBOTS_BYTES = 2_000_000
+_ROBOTS_LIFE = timedelta(hours=1)
+_LONGEST_PAUSE = timedelta(days=1)
+_LONGEST_CRAWL_DELAY = 600
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+class _Site:
+    """What one site has asked of us."""
+
+    def __init__(self) -> None:
+        self.robots: Protego | None = None
+        self.robots_expire = datetime.min.replace(tzinfo=UTC)
+        self.reading_robots: asyncio.Task[SourceError | None] | None = None
+        self.pause: SourceError | None = None
+        self._polls, self._pages = asyncio.Lock(), asyncio.Lock()
+        self._last_request = float("-inf")
+
+    async def wait_turn(self, gap: float, *, page: bool) -> None:
+        """Space out the starts of requests, polls before pages. None waits for another to end."""
+        async with self._pages if page else self._polls:
+            while (wait := self._last_request + gap - time.monotonic()) > 0 or (
+                page and self._polls.locked()
+            ):
+                await asyncio.sleep(max(wait, 0.01))
+            self._last_request = time.monotonic()
+
+
+class Fetcher:
+    def __init__(self, network: Network, clock: Callable[[], datetime] = utc_now) -> None:
+        self.clock = clock
+        self._network = network
+        self._robot_name = network.user_agent
+        self._site = lru_cache(maxsize=2_000)(lambda name: _Site())
+
+    async def get(
+        self,
+        url: str,
+        deadline: float,
+        *,
+        page: bool = False,
+        headers: dict[str, str] | None = None,
+    ) -> Reply:
+        """A 200 or a 304, else SourceError. Waiting for a turn doesn't count against `deadline`."""
+        limit = MAX_PAGE_BYTES if page else MAX_LISTING_BYTES
+        return await self._follow(url, deadline, limit, headers or {}, page=page)
+
+    async def _follow(
+        self, link: str, deadline: float, limit: int, headers: dict[str, str], *, page: bool | None
+    ) -> Reply:
+        """`page` is None for robots.txt itself."""
+        url, remaining = URL(), deadline
+        for _ in range(MAX_REDIRECTS + 1):
+            url = _joined(url, link)
+            if page is not None:
+                await self._ask_leave(url, deadline, page=page)
+            self._respect_pause(url)
+            started = time.monotonic()
+            try:
+                async with asyncio.timeout(remaining):
+                    reply = await self._network.get(url, headers, limit)
+            except TimeoutError:
+                raise SourceError(
+                    "unreachable", f"timeout: no whole answer from {site(url)} in {deadline:g} s"
+                ) from None
+            remaining -= time.monotonic() - started
+            if reply.status in (200, 304):
+                return reply
+            if reply.status not in _REDIRECTS or not (link := reply.headers.get("Location", "")):
+                raise self._refusal(reply)
+        raise SourceError("not_a_feed", f"it redirects more than {MAX_REDIRECTS} times")
+
+    async def _ask_leave(self, url: URL, deadline: float, *, page: bool) -> None:
+        state = self._site(site(url))
+        self._respect_pause(url)
+        if state.robots_expire <= self.clock():
+            if not state.reading_robots or state.reading_robots.done():
+                state.reading_robots = asyncio.create_task(self._read_robots(url, deadline))
+            # While robots.txt can't be read, the last copy stands. With none, nothing is allowed.
+            if not state.robots and (error := await asyncio.shield(state.reading_robots)):
+                raise SourceError(error.state, f"{error} (robots.txt)", retry_at=error.retry_at)
+        assert state.robots
+        if not state.robots.can_fetch(str(url), self._robot_name):
+            raise SourceError("blocked", f"the robots.txt of {site(url)} forbids this address")
+        gap = SECONDS_BETWEEN_REQUESTS
+        if is_loopback(url.host):
+            gap = SECONDS_BETWEEN_LOOPBACK_PAGES if page else 0
+        asked = min(state.robots.crawl_delay(self._robot_name) or 0, _LONGEST_CRAWL_DELAY)
+        if gap := max(gap, asked):
+            await state.wait_turn(gap, page=page)
+
+    async def _read_robots(self, url: URL, deadline: float) -> SourceError | None:
+        address = str(url.join("/robots.txt"))
+        try:
+            body = (await self._follow(address, deadline, _MAX_ROBOTS_BYTES, {}, page=None)).body
+        except SourceError as error:
+            # RFC 9309: a file that is absent or refused sets no rules, unlike a server's failure.
+            if error.state == "unreachable" or error.status == 429 or error.retry_at:
+                return error
+            body = b""
+        state = self._site(site(url))
+        state.robots = await asyncio.to_thread(lambda: Protego.parse(decode(body)))
+        state.robots_expire = self.clock() + _ROBOTS_LIFE
+        return None
+
+    def _respect_pause(self, url: URL) -> None:
+        pause = self._site(site(url)).pause
+        if pause and pause.retry_at and self.clock() < pause.retry_at:
+            raise SourceError(pause.state, str(pause), retry_at=pause.retry_at)
+
+    def _refusal(self, reply: Reply) -> SourceError:
+        status = reply.status
+        detail = f"HTTP {status} {responses.get(status, '')}".strip()
+        if status == 407:
+            return SourceError("unreachable", PROXY_REFUSAL, status=status)
+        if status == 202:
+            detail += ", which is how a bot check answers"
+        if status in (429, 503) and (
+            retry_at := _retry_time(reply.headers.get("Retry-After", ""), self.clock())
+        ):
+            detail += f"; {site(reply.url)} asks for a pause until {format_time(retry_at)}"
+            self._site(site(reply.url)).pause = SourceError(
+                _failure(status), detail, retry_at=retry_at
+            )
+            return SourceError(_failure(status), detail, status=status, retry_at=retry_at)
+        return SourceError(_failure(status), detail, status=status)
+
+
+def _failure(status: int) -> Failure:
+    if status in (404, 410):
+        return "gone"
+    if status >= 500 or status == 408:
+        return "unreachable"
+    return "blocked" if status >= 400 or status == 202 else "not_a_feed"
+
+
+def _joined(base: URL, link: str) -> URL:
+    with suppress(InvalidURL, ValueError):
+        url = base.join(link)
+        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 65_536:
+            return url
+    raise SourceError("not_a_feed", "it leads to something that is not a web address")
+
+
+def _retry_time(header: str, now: datetime) -> datetime | None:
+    with suppress(InvalidMessageError):
+        if header.isdecimal():
+            pause = timedelta(seconds=int(header[:9]))
+        else:
+            pause = parse_time(header, "UTC") - now
+        if pause > timedelta(0):
+            return now + min(pause, _LONGEST_PAUSE)
+    return None

@@ -1,0 +1,62 @@
+"""Each source's health, as scrapers leave it in Redis. Light enough for `status`."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from bankwire import Client, Keys
+from scrapers.faults import Failure
+
+State = Literal["unchecked", "ok", "stale"] | Failure
+
+
+class SourceHealth(Struct, frozen=True):
+    name: str
+    url: str
+    state: State = "unchecked"
+    detail: str = "its first poll has yet to finish"
+    checked_at: datetime | None = None
+    last_item_at: datetime | None = None
+    last_gap: tuple[datetime, datetime] | None = None
+
+    @property
+    def failing(self) -> bool:
+        """Whether the latest poll got no feed. A stale source still answers."""
+        return self.state not in ("unchecked", "ok", "stale")
+
+
+class Roster(Struct):
+    """What one scraper process polls, by each source's fingerprint."""
+
+    started_at: datetime
+    sources: dict[str, SourceHealth]
+
+
+def rosters_key(keys: Keys) -> str:
+    return keys.named("scrapers:v1:rosters")
+
+
+def source_key(keys: Keys, fingerprint: str) -> str:
+    return keys.named(f"scrapers:v1:source:{fingerprint}")
+
+
+def read_health(client: Client) -> list[SourceHealth]:
+    """The sources that running scrapers poll, in the order of their config."""
+    redis: Any = client.redis
+    alive = redis.zrangebyscore(rosters_key(client.keys), redis.time()[0], "+inf")
+    rosters = [msgspec.json.decode(each, type=Roster) for each in alive]
+    # A killed process lingers for some seconds. Of one name, its successor's source counts.
+    by_name = {
+        unchecked.name: (fingerprint, unchecked)
+        for roster in sorted(rosters, key=lambda each: each.started_at)
+        for fingerprint, unchecked in roster.sources.items()
+    }
+    pipeline = redis.pipeline(transaction=False)
+    for fingerprint, _ in by_name.values():
+        pipeline.hget(source_key(client.keys, fingerprint), "health")
+    return [
+        msgspec.json.decode(stored, type=SourceHealth) if stored else unchecked
+        for (_, unchecked), stored in zip(by_name.values(), pipeline.execute(), strict=True)
+    ]

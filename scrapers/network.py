@@ -1,0 +1,208 @@
+"""One HTTP exchange: through the right proxy, to an allowed address, within a size."""
+
+import os
+import socket
+import ssl
+import zlib
+from base64 import b64encode
+from contextlib import aclosing, suppress
+from importlib.metadata import version
+from ipaddress import ip_address, ip_network
+from pathlib import Path
+from typing import Any
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+
+import certifi
+import httpx
+from httpx import URL
+from msgspec import Struct
+
+from bankwire import BankwireError
+from scrapers.addresses import is_public, private_address, require_public, site
+from scrapers.faults import SourceError
+from scrapers.sources import Source
+from scrapers.text import decode
+
+_GZIP = b"\x1f\x8b"
+PROXY_REFUSAL = "the proxy wants a valid user and password (407): set them in its URL"
+
+
+class Reply(Struct):
+    url: URL
+    status: int
+    headers: httpx.Headers
+    body: bytes = b""
+    charset: str | None = None
+
+    @property
+    def address(self) -> str:
+        """Where the reply came from, without any password."""
+        return str(self.url.copy_with(userinfo=b""))
+
+    def text(self) -> str:
+        return decode(self.body, self.charset)
+
+
+class Network:
+    """Private addresses are out of reach, except for the sites of the sources themselves."""
+
+    def __init__(
+        self, sources: list[Source], user_agent: str | None = None, ca_file: Path | None = None
+    ) -> None:
+        self.user_agent = (user_agent or f"bankwire/{version('bankwire')} (feed reader)").strip()
+        if not (self.user_agent.isascii() and self.user_agent.isprintable() and self.user_agent):
+            raise BankwireError("user_agent must be one line of ASCII text")
+        self._configured = {site(_url_of(each)) for each in sources}
+        self._unproxied = {site(_url_of(each)) for each in sources if not each.use_proxy}
+        self._proxies = getproxies_environment()
+        self._trust = _trust(ca_file)
+        self._transports: dict[str | None, httpx.AsyncHTTPTransport] = {}
+
+    def proxy_for(self, url: URL) -> str | None:
+        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
+        if not proxy or site(url) in self._unproxied or self._bypasses_proxy(url):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
+    async def get(self, url: URL, headers: dict[str, str], max_bytes: int) -> Reply:
+        """Follows no redirect, keeps no cookie, and reads the body only of a 200."""
+        proxy = self.proxy_for(url)
+        request = self._request(url, headers)
+        try:
+            if site(url) not in self._configured:
+                await require_public(url, proxied=bool(proxy))
+                if not proxy:
+                    request.extensions["trace"] = _peer_check(url)
+            async with aclosing(await self._transport(proxy).handle_async_request(request)) as got:
+                got.headers.encoding = "latin-1"
+                body = await _body(got, max_bytes) if got.status_code == 200 else b""
+                return Reply(url, got.status_code, got.headers, body, got.charset_encoding)
+        except (httpx.HTTPError, OSError, UnicodeError) as error:
+            raise SourceError("unreachable", _cause(error, url, proxy)) from error
+
+    def _request(self, url: URL, headers: dict[str, str]) -> httpx.Request:
+        headers = {"User-Agent": self.user_agent, "Accept": "*/*", **headers}
+        headers["Accept-Encoding"] = "gzip"
+        if url.userinfo:
+            login = b64encode(f"{url.username}:{url.password}".encode())
+            headers["Authorization"] = f"Basic {login.decode()}"
+        return httpx.Request("GET", url, headers=httpx.Headers(headers, encoding="latin-1"))
+
+    def _bypasses_proxy(self, url: URL) -> bool:
+        for entry in self._proxies.get("no", "").split(","):
+            with suppress(ValueError):
+                if ip_address(url.host) in ip_network(entry.strip(), strict=False):
+                    return True
+        names = {"no": self._proxies.get("no", "").replace("*.", ".")}
+        return bool(proxy_bypass_environment(site(url), names))
+
+    def _transport(self, proxy: str | None) -> httpx.AsyncHTTPTransport:
+        if proxy not in self._transports:
+            # Polls are minutes apart, and with no pool a stalled server can hold up no other.
+            limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+            try:
+                secure = self._trust if proxy and proxy.startswith("https:") else None
+                self._transports[proxy] = httpx.AsyncHTTPTransport(
+                    self._trust,
+                    limits=limits,
+                    proxy=httpx.Proxy(proxy, ssl_context=secure) if proxy else None,
+                )
+            except (ValueError, ImportError, httpx.InvalidURL):
+                # Not the library's message, which can quote the password.
+                raise SourceError(
+                    "unreachable", "the proxy's URL must look like http://user:password@host:3128"
+                ) from None
+        return self._transports[proxy]
+
+
+def unpacked(body: bytes, max_bytes: int, *, deflated: bool = False) -> bytes:
+    """Undo gzip: once for the transfer, and once for a sitemap.xml.gz."""
+    for layer in range(2):
+        if len(body) <= max_bytes and (body.startswith(_GZIP) or (deflated and not layer)):
+            try:
+                body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, max_bytes + 1)
+            except zlib.error as error:
+                raise SourceError("not_a_feed", "its compressed data is damaged") from error
+    if len(body) > max_bytes:
+        raise _too_large(max_bytes)
+    return body
+
+
+async def _body(response: httpx.Response, max_bytes: int) -> bytes:
+    length = response.headers.get("Content-Length", "")
+    if length.isdecimal() and int(length) > max_bytes:
+        raise _too_large(max_bytes)
+    # Raw, because httpx would inflate each piece with no limit.
+    body = bytearray()
+    async for piece in response.aiter_raw():
+        body += piece
+        if len(body) > max_bytes:
+            raise _too_large(max_bytes)
+    deflated = response.headers.get("Content-Encoding") == "deflate"
+    return unpacked(bytes(body), max_bytes, deflated=deflated)
+
+
+def _too_large(max_bytes: int) -> SourceError:
+    return SourceError("not_a_feed", f"it is too large: the limit is {max_bytes / 1e6:g} MB")
+
+
+def _url_of(source: Source) -> URL:
+    try:
+        return URL(source.url)
+    except httpx.InvalidURL as error:
+        raise BankwireError(f"source {source.name!r}: url has an invalid host or port") from error
+
+
+def _trust(ca_file: Path | None) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    # Python on macOS, and a slim container, may have no store of their own.
+    if not any(ssl.get_default_verify_paths()[:2]):
+        context.load_verify_locations(certifi.where())
+    try:
+        if ca_file:
+            context.load_verify_locations(ca_file)
+    except OSError as error:
+        reason = (
+            "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        )
+        raise BankwireError(f"can't use ca_file {ca_file}: {reason}") from error
+    return context
+
+
+def _peer_check(url: URL) -> Any:
+    """A name can point elsewhere by the time of connecting, so look again before sending."""
+
+    async def check(event: str, info: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            stream = info["return_value"]
+            if not is_public(stream.get_extra_info("server_addr")[0]):
+                await stream.aclose()
+                raise private_address(url)
+
+    return check
+
+
+def _cause(error: BaseException, url: URL, proxy: str | None) -> str:
+    if isinstance(error, httpx.ProxyError):
+        return PROXY_REFUSAL if "407" in str(error) else f"the proxy refused {site(url)}: {error}"
+    peer = f"the proxy {site(URL(proxy))}" if proxy else site(url)
+    while not isinstance(error, ssl.SSLError) and (deeper := _underlying(error)):
+        error = deeper
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return (
+            f"the certificate of {site(url)} is not trusted: {error.verify_message}; "
+            "if your network inspects TLS, set ca_file"
+        )
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed with {site(url)}: {error.reason or error}"
+    if isinstance(error, socket.gaierror):
+        return f"can't find the address of {peer}"
+    if isinstance(error, OSError) and error.errno:
+        return f"can't reach {peer}: {os.strerror(error.errno).lower()}"
+    return f"the exchange with {peer} failed: {str(error) or type(error).__name__}"
+
+
+def _underlying(error: BaseException) -> BaseException | None:
+    if isinstance(error, BaseExceptionGroup):
+        return error.exceptions[0]
+    return error.__cause__ or error.__context__

@@ -1,0 +1,116 @@
+"""Articles with no summary wait a short while for their pages, newest first."""
+
+import asyncio
+import logging
+import time
+from datetime import UTC, datetime
+
+from bankwire import Article
+from scrapers.faults import SourceError
+from scrapers.fetcher import Fetcher
+from scrapers.network import Reply
+from scrapers.pages import completed, read_page
+from scrapers.polling import is_old
+from scrapers.sources import Source
+from scrapers.store import Store
+
+log = logging.getLogger("bankwire.scrapers")
+
+# The sweep for overdue articles comes every few seconds, so none waits as long as a minute.
+WAIT_SECONDS = 50.0
+MAX_WAITING = 2_000
+FETCHES_AT_ONCE = 4
+REFUSALS_BEFORE_REST = 5
+_REST_INTERVALS = 10
+_PAGE_DEADLINE = 15
+_UNDATED = datetime.max.replace(tzinfo=UTC)
+
+
+class PageQueue:
+    """One source's way out. Redis holds a copy of what waits, so a crash loses nothing."""
+
+    def __init__(
+        self, source: Source, store: Store, fetcher: Fetcher, parsing: asyncio.Semaphore
+    ) -> None:
+        self._source, self._store, self._fetcher, self._parsing = source, store, fetcher, parsing
+        # Each with the time when it is due, and the newest last.
+        self._waiting: list[tuple[Article, float]] = []
+        self._fetching: dict[str, Article] = {}
+        self._has_work = asyncio.Event()
+        self._refusals = 0
+        self._rest_until = 0.0
+
+    async def deliver(self, articles: list[Article]) -> None:
+        """Submit articles, or queue them for their pages. On return, all are safe in Redis."""
+        # Of an article that is listed twice, the first entry counts.
+        unique = sorted({each.id: each for each in reversed(articles)}.values(), key=_recency)
+        self._waiting = [(each, due) for each, due in self._waiting if due > time.time()]
+        bare = [each for each in unique if each.url and not each.summary]
+        room = MAX_WAITING - len(self._waiting) if self._source.fetch_pages else 0
+        if bare := bare[max(0, len(bare) - room) :]:
+            sent = await self._store.already_sent(bare)
+            bare = [each for each, known in zip(bare, sent, strict=True) if not known]
+        if bare:
+            due = time.time() + WAIT_SECONDS
+            await self._store.hold(bare, due)
+            self._waiting += [(each, due) for each in bare]
+            self._waiting.sort(key=lambda pair: _recency(pair[0]))
+            self._has_work.set()
+        held = {each.id for each in bare}
+        await self._store.submit([each for each in unique if each.id not in held])
+
+    async def work(self) -> None:
+        """Fetch pages, one at a time, until cancelled."""
+        while True:
+            while not self._waiting:
+                self._has_work.clear()
+                await self._has_work.wait()
+            item, due = self._waiting.pop()
+            if due <= time.time() or item.id in self._fetching:
+                continue
+            self._fetching[item.id] = item
+            article = await self._with_page(item, due)
+            # A page can show that an undated item is years old.
+            old = article is not item and is_old(
+                article.published, self._source, self._fetcher.clock()
+            )
+            await self._store.release([item], [] if old else [article])
+            del self._fetching[item.id]
+
+    async def flush(self) -> None:
+        """Send all that still waits as headlines."""
+        items = [*(item for item, _ in self._waiting), *self._fetching.values()]
+        await self._store.release(items, items)
+
+    async def _with_page(self, item: Article, due: float) -> Article:
+        if time.monotonic() < self._rest_until:
+            return item
+        deadline = self._source.timeout_seconds or _PAGE_DEADLINE
+        try:
+            async with asyncio.timeout(due - time.time()):
+                reply = await self._fetcher.get(item.url, deadline, page=True)
+            self._refusals = 0
+            async with self._parsing:
+                return completed(item, await asyncio.to_thread(self._read, reply))
+        except SourceError as error:
+            if error.state == "blocked" and error.status:
+                self._note_refusal(error)
+        except TimeoutError:
+            pass
+        except Exception:
+            log.exception("%s: can't read the page %r", self._source.name, item.url)
+        return item
+
+    def _read(self, reply: Reply) -> Article:
+        return read_page(reply.text(), self._source, reply.address, self._fetcher.clock())
+
+    def _note_refusal(self, error: SourceError) -> None:
+        self._refusals += 1
+        if self._refusals == REFUSALS_BEFORE_REST:
+            log.warning("%s refuses its pages (%s): sending headlines", self._source.name, error)
+        if self._refusals >= REFUSALS_BEFORE_REST:
+            self._rest_until = time.monotonic() + _REST_INTERVALS * self._source.interval_seconds
+
+
+def _recency(article: Article) -> datetime:
+    return article.published or _UNDATED

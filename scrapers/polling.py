@@ -1,0 +1,152 @@
+"""One poll of one source: what is new since the last."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
+from hashlib import blake2b
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bankwire import Article
+from scrapers.entries import read_date
+from scrapers.faults import SourceError
+from scrapers.fetcher import Fetcher
+from scrapers.listings import Listing, read_listing
+from scrapers.network import Reply
+from scrapers.sources import Source
+
+MAX_SITEMAPS = 10
+_MAX_INDEX_DEPTH = 2
+# Some servers answer 304 for ever.
+_UNCONDITIONAL_EVERY = 5
+_BUILD_DATE = re.compile(rb"<lastBuildDate>.{0,80}?</lastBuildDate>")
+
+
+class Document(Struct, omit_defaults=True):
+    """What is remembered of a feed or sitemap from one poll to the next."""
+
+    digest: str = ""
+    validators: dict[str, str] = {}
+    conditional_polls: int = 0
+    ids: str = ""
+    wanted: int = 0
+    sitemaps: list[str] = []
+
+
+class Poll:
+    """Reads a source and any sitemaps it lists, handing new articles to `deliver` at once."""
+
+    def __init__(
+        self,
+        source: Source,
+        before: dict[str, Document],
+        fetcher: Fetcher,
+        deliver: Callable[[list[Article]], Awaitable[None]],
+        parsing: asyncio.Semaphore,
+    ) -> None:
+        self._source, self._before, self._fetcher = source, before, fetcher
+        self._deliver, self._parsing = deliver, parsing
+        self._visited = {source.url}
+        self._read_any_articles = False
+        self.documents: dict[str, Document] = {}
+        self.newest: datetime | None = None
+        self.failed_sitemaps: list[SourceError] = []
+
+    async def run(self) -> None:
+        await self._visit(self._source.url, 0)
+        if self.failed_sitemaps and not self._read_any_articles:
+            raise self.failed_sitemaps[0]
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether this poll shares no item with the one before."""
+        if not self.newest:
+            return False
+        before = _ids(self._before)
+        return bool(before) and before.isdisjoint(_ids(self.documents))
+
+    async def _visit(self, url: str, depth: int) -> None:
+        # By a hash, since the source's own URL can hold a password.
+        name = blake2b(url.encode(), digest_size=8).hexdigest()
+        try:
+            document = await self._read(url, self._before.get(name, Document()))
+        except SourceError as error:
+            if not depth:
+                raise
+            self.failed_sitemaps.append(error)
+            if name in self._before:
+                self.documents[name] = self._before[name]
+            return
+        self.documents[name] = document
+        self._read_any_articles |= not document.sitemaps
+        room = MAX_SITEMAPS + 1 - len(self._visited) if depth < _MAX_INDEX_DEPTH else 0
+        if sitemaps := [each for each in document.sitemaps if each not in self._visited][:room]:
+            self._visited.update(sitemaps)
+            async with asyncio.TaskGroup() as tasks:
+                for sitemap in sitemaps:
+                    tasks.create_task(self._visit(sitemap, depth + 1))
+
+    async def _read(self, url: str, known: Document) -> Document:
+        conditional = known.conditional_polls + 1 < _UNCONDITIONAL_EVERY
+        headers = known.validators if conditional else {}
+        reply = await self._fetcher.get(url, self._source.deadline, headers=headers)
+        now = self._fetcher.clock().replace(microsecond=0)
+        if reply.status == 304:
+            if not known.digest:
+                raise SourceError("not_a_feed", "HTTP 304 to a request that set no condition")
+            return replace(known, conditional_polls=known.conditional_polls + 1)
+
+        digest = blake2b(_BUILD_DATE.sub(b"", reply.body, 1), digest_size=16).hexdigest()
+        validators = _validators(reply, now)
+        if digest == known.digest:
+            return replace(known, validators=validators, conditional_polls=0)
+
+        async with self._parsing:
+            listing = await asyncio.to_thread(
+                lambda: read_listing(reply.text(), self._source, reply.address, now)
+            )
+        seen = _ids(self._before)
+        new = [article for article in listing.articles if article.id not in seen]
+        wanted = {each.id for each in listing.articles if is_wanted(each, self._source, now)}
+        await self._deliver([article for article in new if article.id in wanted])
+        dates = (self.newest, *(article.published or now for article in new))
+        self.newest = max(filter(None, dates), default=None)
+        # A feed that is empty for a moment has not forgotten its items.
+        ids = " ".join(article.id for article in listing.articles) or known.ids
+        return Document(digest, validators, 0, ids, len(wanted), self._recent(listing, now))
+
+    def _recent(self, listing: Listing, now: datetime) -> list[str]:
+        """The sitemaps worth reading, newest first. An index with only old ones gives one."""
+        dates = listing.sitemaps
+        ranked = sorted(dates, key=lambda url: (dates[url] or now, "news" in url), reverse=True)
+        recent = [url for url in ranked if not is_old(dates[url], self._source, now)]
+        return recent[:MAX_SITEMAPS] or ranked[:1]
+
+
+def is_old(published: datetime | None, source: Source, now: datetime) -> bool:
+    limit = timedelta(days=source.max_age_days)
+    return bool(limit and published and now - published > limit)
+
+
+def is_wanted(article: Article, source: Source, now: datetime) -> bool:
+    if is_old(article.published, source, now):
+        return False
+    return not source.path_filter or bool(re.search(source.path_filter, urlsplit(article.url).path))
+
+
+def _ids(documents: dict[str, Document]) -> set[str]:
+    return {each for document in documents.values() for each in document.ids.split()}
+
+
+def _validators(reply: Reply, now: datetime) -> dict[str, str]:
+    validators = {}
+    if etag := reply.headers.get("ETag"):
+        validators["If-None-Match"] = etag
+    modified = reply.headers.get("Last-Modified", "")
+    # A date in the future would make every later change look old.
+    if (moment := read_date((modified,), "UTC")) and moment <= now + timedelta(seconds=5):
+        validators["If-Modified-Since"] = modified
+    return validators

@@ -1,0 +1,133 @@
+"""Sources are configuration: the `[[sources]]` tables, checked."""
+
+import re
+from difflib import get_close_matches
+from hashlib import blake2b
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+import msgspec
+from msgspec import Meta, Struct
+
+from bankwire import BankwireError
+from scrapers.publishers import BUILT_IN, DEFAULTS, OTHER_NAMES
+
+
+class Source(Struct, frozen=True):
+    """A feed, sitemap or sitemap index, and how to poll it."""
+
+    name: Annotated[str, Meta(max_length=200)]
+    url: Annotated[str, Meta(max_length=8_000)]
+    timezone: str = "Asia/Kolkata"
+    interval_seconds: Annotated[float, Meta(ge=0.05, le=7 * 86_400)] = 120
+    path_filter: str = ""
+    fetch_pages: bool = True
+    max_age_days: Annotated[float, Meta(ge=0, le=100_000)] = 30
+    selectors: tuple[str, ...] = ()
+    stale_after_hours: Annotated[float, Meta(gt=0, le=10_000)] = 72
+    timeout_seconds: Annotated[float, Meta(gt=0, le=600)] | None = None
+    use_proxy: bool = True
+
+    @property
+    def deadline(self) -> float:
+        """The seconds that one fetch may take in all."""
+        return self.timeout_seconds or min(max(self.interval_seconds, 5), 30)
+
+    @property
+    def fingerprint(self) -> str:
+        """Names this source's state, so that a source with any setting changed starts afresh."""
+        return blake2b(msgspec.json.encode(self), digest_size=8).hexdigest()
+
+
+def load_sources(tables: list[dict[str, Any]] | None) -> list[Source]:
+    """The sources of a config file. None gives the defaults."""
+    sources: dict[str, Source] = {}
+    for table in [{"name": name} for name in DEFAULTS] if tables is None else tables:
+        name = table.get("name")
+        if not isinstance(name, str) or not name.strip():
+            raise BankwireError(f"source number {len(sources) + 1} needs a name")
+        try:
+            source = _from_table(table)
+        except ValueError as error:
+            reason = re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
+            raise BankwireError(f"source {name[:200]!r}: {reason}") from error
+        if sources.setdefault(source.name.casefold(), source) is not source:
+            raise BankwireError(f"source {name!r}: name is used twice; give each source its own")
+    return list(sources.values())
+
+
+def find_source(name: str, sources: list[Source]) -> Source | None:
+    """The configured source with this name, else the built-in one."""
+    built_in = _built_in_name(name)
+    for source in sources:
+        if _folded(source.name) == _folded(name) or source.name == built_in:
+            return source
+    return _from_table({"name": built_in}) if built_in else None
+
+
+def printable_url(url: str) -> str:
+    """A URL without its user, password or query, any of which can be a secret."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"^the\b|[\s_.-]", "", name.strip().casefold())
+
+
+def _built_in_name(name: str) -> str | None:
+    names = {each: each for each in BUILT_IN} | OTHER_NAMES
+    return next((real for each, real in names.items() if _folded(each) == _folded(name)), None)
+
+
+def _from_table(table: dict[str, Any]) -> Source:
+    for setting in table.keys() - Source.__struct_fields__:
+        close = get_close_matches(setting, Source.__struct_fields__, 1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        raise ValueError(f"unknown setting {setting!r}{hint}")
+    if name := _built_in_name(table["name"]):
+        preset = BUILT_IN[name]
+        if table.get("url", preset["url"]) == preset["url"]:
+            table = preset | table | {"name": name}
+        else:
+            # The built-in filter suits the built-in address; on another it would drop news unasked.
+            table = preset | {"path_filter": ""} | table
+    elif "url" not in table:
+        raise ValueError(f"url is missing, and the built-in sources are {', '.join(BUILT_IN)}")
+    if isinstance(table.get("selectors"), str):
+        table = table | {"selectors": [table["selectors"]]}
+    source = msgspec.convert(table, Source, strict=False)
+    _check_url(source.url)
+    _check_patterns(source)
+    try:
+        ZoneInfo(source.timezone)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError(
+            f"timezone {source.timezone!r} is not a zone such as Asia/Kolkata or UTC"
+        ) from error
+    return source
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable() or url != url.strip() or " " in parts.netloc:
+        raise ValueError("url must be a web address such as https://example.com/feed.xml")
+
+
+def _check_patterns(source: Source) -> None:
+    try:
+        re.compile(source.path_filter)
+    except re.error as error:
+        raise ValueError(f"path_filter is not a regular expression: {error}") from error
+    for selector in source.selectors:
+        import soupsieve
+
+        try:
+            soupsieve.compile(selector)
+        except (soupsieve.SelectorSyntaxError, NotImplementedError) as error:
+            raise ValueError(f"selectors: {selector!r} is not a CSS selector") from error

@@ -1,0 +1,158 @@
+"""All that scrapers keep in Redis. Every call waits out an outage."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from redis import RedisError
+
+from bankwire import Article, Client, format_time
+from scrapers.health import Roster, SourceHealth, read_health, rosters_key, source_key
+from scrapers.sources import Source
+from scrapers.verdicts import Memory, Record, unchecked
+
+T = TypeVar("T")
+log = logging.getLogger("bankwire.scrapers")
+
+LEASE_SECONDS = 3
+ROSTER_SECONDS = 15
+HEARTBEAT_SECONDS = 30
+_STATE_SECONDS = 30 * 86_400
+_STREAM_LENGTH = 100_000
+_CONNECTIONS = 4
+_RETRY_SECONDS = 0.5
+_SECONDS_BETWEEN_WARNINGS = 60
+_BATCH = 500
+
+encode = msgspec.json.encode
+
+
+class Store:
+    def __init__(self, client: Client) -> None:
+        self._client, self._keys = client, client.keys
+        self._redis: Any = client.redis
+        self._waiting = client.keys.named("scrapers:v1:waiting")
+        self._connections = asyncio.Semaphore(_CONNECTIONS)
+        self._quiet_until = 0.0
+
+    async def take_turn(self, source: Source) -> Record | float:
+        """The source's record if this process is to poll it now, else the seconds to wait."""
+        pipeline = self._redis.pipeline
+        taken, left = await self._call(
+            lambda: (
+                pipeline()
+                .set(self._turn(source), "polling", nx=True, ex=LEASE_SECONDS)
+                .pttl(self._turn(source))
+                .execute()
+            )
+        )
+        return await self._load(source) if taken else max(float(left), 1) / 1000
+
+    async def keep_turn(self, source: Source) -> None:
+        await self._call(self._redis.expire, self._turn(source), LEASE_SECONDS, gt=True)
+
+    async def end_back_off(self, source: Source, now: datetime) -> None:
+        """Whoever restarts a scraper may have mended the fault. A publisher's pause still holds."""
+        memory = (await self._load(source)).memory
+        paused = memory.retry_at and memory.retry_at > now
+        resting = await self._call(self._redis.get, self._turn(source)) == b"resting"
+        if memory.failures and resting and not paused:
+            await self._call(self._redis.delete, self._turn(source))
+
+    async def end_turn(
+        self, source: Source, record: Record, notices: list[dict[str, str]], rest: float
+    ) -> None:
+        key = source_key(self._keys, source.fingerprint)
+        fields = {"health": encode(record.health), "memory": encode(record.memory)}
+
+        def save() -> None:
+            pipeline = self._redis.pipeline().hset(key, mapping=fields).expire(key, _STATE_SECONDS)
+            for notice in notices:
+                pipeline.xadd(self._keys.sources, notice, maxlen=_STREAM_LENGTH)
+            pipeline.set(self._turn(source), "resting", px=max(1, math.ceil(rest * 1000))).execute()
+
+        await self._call(save)
+
+    async def submit(self, articles: list[Article]) -> None:
+        if articles:
+            await self._call(self._client.submit, articles)
+
+    async def already_sent(self, articles: list[Article]) -> list[bool]:
+        """Only to spare their pages: `submit` is what leaves out repeats."""
+        ids = [article.id for article in articles]
+        pipeline, keys = self._redis.pipeline, self._keys
+        published, queued = await self._call(
+            lambda: pipeline().zmscore(keys.published, ids).hmget(keys.queued, ids).execute()
+        )
+        return [any(found) for found in zip(published, queued, strict=True)]
+
+    async def hold(self, articles: list[Article], until: float) -> None:
+        """Keep articles safe while they wait for their pages."""
+        held = {encode(article): until for article in articles}
+        await self._call(self._redis.zadd, self._waiting, held, nx=True)
+
+    async def release(self, held: list[Article], to_submit: list[Article]) -> None:
+        await self.submit(to_submit)
+        if held:
+            await self._call(self._redis.zrem, self._waiting, *map(encode, held))
+
+    async def release_overdue(self) -> None:
+        """Send as headlines the articles whose time is up, whichever process held them."""
+        while overdue := await self._call(
+            self._redis.zrangebyscore, self._waiting, "-inf", time.time(), start=0, num=_BATCH
+        ):
+            await self.submit([msgspec.json.decode(each, type=Article) for each in overdue])
+            await self._call(self._redis.zrem, self._waiting, *overdue)
+
+    async def check_in(self, roster: Roster) -> None:
+        key = rosters_key(self._keys)
+
+        def renew() -> None:
+            now = self._redis.time()[0]
+            pipeline = self._redis.pipeline().zremrangebyscore(key, "-inf", now)
+            pipeline.zadd(key, {encode(roster): now + ROSTER_SECONDS})
+            pipeline.expire(key, ROSTER_SECONDS).execute()
+
+        await self._call(renew)
+
+    async def check_out(self, roster: Roster) -> None:
+        await self._call(self._redis.zrem, rosters_key(self._keys), encode(roster))
+
+    async def beat(self, now: datetime) -> None:
+        """Add a heartbeat, unless some process has lately."""
+        key = self._keys.named("scrapers:v1:heartbeat")
+        if await self._call(self._redis.set, key, 1, nx=True, px=HEARTBEAT_SECONDS * 1000 - 500):
+            states = [each.state for each in await self._call(read_health, self._client)]
+            entry = {"source": "*", "state": "heartbeat", "time": format_time(now)}
+            counts = {"sources": len(states), "healthy": states.count("ok")}
+            await self._call(
+                self._redis.xadd, self._keys.sources, entry | counts, maxlen=_STREAM_LENGTH
+            )
+
+    async def _load(self, source: Source) -> Record:
+        key = source_key(self._keys, source.fingerprint)
+        health, memory = await self._call(self._redis.hmget, key, "health", "memory")
+        if not (health and memory):
+            return Record(unchecked(source), Memory())
+        return Record(
+            msgspec.json.decode(health, type=SourceHealth), msgspec.json.decode(memory, type=Memory)
+        )
+
+    def _turn(self, source: Source) -> str:
+        return self._keys.named(f"scrapers:v1:turn:{source.fingerprint}")
+
+    async def _call(self, function: Callable[..., T], *args: Any, **options: Any) -> T:
+        while True:
+            try:
+                async with self._connections:
+                    return await asyncio.to_thread(function, *args, **options)
+            except RedisError as error:
+                if time.monotonic() >= self._quiet_until:
+                    self._quiet_until = time.monotonic() + _SECONDS_BETWEEN_WARNINGS
+                    log.warning("Scrapers are waiting for Redis: %s", error)
+            await asyncio.sleep(_RETRY_SECONDS)

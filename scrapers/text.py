@@ -1,0 +1,68 @@
+"""From what publishers serve to plain text."""
+
+import html
+import re
+
+import ftfy
+from bs4 import UnicodeDammit
+from lxml import etree
+
+_BLOCKS = (
+    *("p", "div", "br", "hr", "li", "ul", "ol", "dl", "dd", "dt", "tr", "td", "th", "table"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "section", "article"),
+)
+_NOT_PROSE = (
+    *("script", "style", "iframe", "noscript", "figure", "figcaption", "video", "audio"),
+    *("svg", "aside", "nav", "button", "select", "template"),
+)
+_INLINE = ("a", "b", "i", "u", "em", "strong", "span", "font", "img", "sup", "sub", "small", "o:p")
+# Known tags only, because "<Rs 5 crore" is text.
+_MARKUP = re.compile(
+    rf"<(?:{'|'.join(_BLOCKS + _NOT_PROSE + _INLINE)})(?:\s*/?>|\s+[\w:-]+\s*=)|</[a-z]\w*>|<!--",
+    re.IGNORECASE,
+)
+# An entity escaped any number of times, or one for a quotation mark that lost its ampersand.
+_ENTITY = re.compile(r"&(?:amp;)*(#?\w{1,32};)|(#(?:0?3[49]|82(?:1[67]|2[01]));)")
+_REPAIRS = ftfy.TextFixerConfig(
+    unescape_html=False, uncurl_quotes=False, fix_character_width=False, explain=False
+)
+
+
+def decode(body: bytes, charset: str | None = None) -> str:
+    """Bytes that are valid UTF-8 are that, whatever they are declared to be."""
+    encodings = ["utf-8", charset] if charset else ["utf-8"]
+    return UnicodeDammit(body, user_encodings=encodings, is_html=True).unicode_markup or ""
+
+
+def plain(markup: str, limit: int) -> str:
+    """At most `limit` characters of mended text on one line, with no tags or entities."""
+    text = markup[: 10 * limit]
+    # Twice, for markup that was escaped once too often.
+    for _ in range(2):
+        if "<" in text and _MARKUP.search(text):
+            text = _without_tags(text)
+        if ";" in text:
+            text = _ENTITY.sub(_character, text)
+    text = text.strip()[: 2 * limit]
+    if not (text.isascii() and text.isprintable()):
+        text = ftfy.fix_text(text, _REPAIRS)
+    return " ".join(text.split())[:limit]
+
+
+def _character(entity: re.Match[str]) -> str:
+    name = entity[1] or entity[2]
+    return (
+        html.unescape(f"&{name}") if name[0] == "#" else html.entities.html5.get(name, f"&{name}")
+    )
+
+
+def _without_tags(markup: str) -> str:
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
+    root = etree.fromstring(f"<body>{markup}".encode(errors="replace"), parser)
+    etree.strip_elements(root, *_NOT_PROSE, with_tail=False)
+    pieces = []
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        if element.tag in _BLOCKS:
+            pieces.append(" ")
+        pieces.append((element.text if event == "start" else element.tail) or "")
+    return "".join(pieces)
