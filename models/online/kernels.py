@@ -1,0 +1,154 @@
+"""The update rules of online bagging and boosting, for members that correct given scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.compiled import inlined, kernel
+from models.ensemble import Floats
+from models.features import Features
+
+Doubles = NDArray[np.float64]
+
+MAX_LAMBDA = 4.0  # uncapped, one wrong label would be learned hundreds of times
+_EVIDENCE_PER_STEP = 0.2
+
+
+class Members(NamedTuple):
+    """Linear members. Rows are handed out as features first appear, so memory follows use."""
+
+    rows: NDArray[np.int32]  # each feature's row; row 0 is for unseen ones and stays zero
+    rows_used: NDArray[np.int64]
+    weights: Floats  # for each row: every member's weight for every class
+    evidence: Floats  # for each feature: how much is known of it, which shortens its steps
+    right: Doubles  # for each member: the lambda of the examples it got right
+    wrong: Doubles
+    votes: Doubles  # they sum to one
+
+
+class Examples(NamedTuple):
+    features: Features
+    scores: Floats  # the offline model's
+    labels: NDArray[np.int64]
+    beliefs: Doubles  # from 0 to 1: how much each label counts
+    seeds: NDArray[np.uint64]
+
+
+@kernel
+def poisson(mean: float, seed: np.uint64, member: int) -> int:
+    """A draw that depends on its arguments alone: SplitMix64, then the inverse distribution."""
+    bits = np.uint64(seed) + np.uint64(member + 1) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    left = ((bits ^ bits >> np.uint64(31)) >> np.uint64(32)) / 2.0**32
+    count, chance = 0, np.exp(-mean)
+    while left >= chance:
+        left -= chance
+        count += 1
+        chance *= mean / count
+    return count
+
+
+@kernel
+def boost(members: Members, member: int, lam: float, is_right: bool, classes: int) -> float:
+    """Record a member's result and return the next member's lambda, in SAMME's form."""
+    if is_right:
+        members.right[member] += lam
+    else:
+        members.wrong[member] += lam
+    right, wrong = members.right[member], members.wrong[member]
+    # One example's worth of guessing keeps the error off 0 and 1.
+    error = (wrong + (classes - 1) / classes) / (right + wrong + 1)
+    members.votes[member] = max(np.log((1 - error) / error * (classes - 1)), 1e-6)
+    factor = 1 / (classes * (1 - error)) if is_right else (classes - 1) / (classes * error)
+    return min(lam * factor, MAX_LAMBDA)
+
+
+@inlined
+def _member_corrections(members: Members, features: Features, row: int, out: Floats) -> None:
+    out[:] = 0
+    for at in range(features.indptr[row], features.indptr[row + 1]):
+        slot, value = np.uint32(members.rows[np.uint32(features.indices[at])]), features.values[at]
+        if slot:
+            for column in range(len(out)):
+                out[column] += value * members.weights[slot, column]
+
+
+@inlined
+def _vote(members: Members, corrections: Floats, out: Floats) -> None:
+    classes, total = len(out), members.votes.sum()
+    for label in range(classes):
+        weighted = 0.0
+        for member in range(len(members.votes)):
+            weighted += members.votes[member] * corrections[member * classes + label]
+        out[label] = weighted / total
+
+
+@inlined
+def _softmax(scores: Doubles, out: Doubles) -> None:
+    top, total = scores.max(), 0.0
+    for label in range(len(out)):
+        out[label] = np.exp(scores[label] - top)
+        total += out[label]
+    for label in range(len(out)):
+        out[label] /= total
+
+
+@kernel
+def correct(members: Members, features: Features) -> Floats:
+    """What the ensemble adds to each row's scores."""
+    columns = members.weights.shape[1]
+    out = np.empty((len(features.indptr) - 1, columns // len(members.votes)), np.float32)
+    corrections = np.empty(columns, np.float32)
+    for row in range(len(out)):
+        _member_corrections(members, features, row, corrections)
+        _vote(members, corrections, out[row])
+    return out
+
+
+@kernel
+def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> Floats:
+    """Learn each example in turn. Returns the ensemble's correction of each, from before it."""
+    features = examples.features
+    classes = examples.scores.shape[1]
+    before = np.empty_like(examples.scores)
+    corrections = np.empty(members.weights.shape[1], np.float32)
+    steps = np.empty_like(corrections)
+    scores, chances = np.empty(classes), np.empty(classes)
+    for row, label in enumerate(examples.labels):
+        first, end = features.indptr[row], features.indptr[row + 1]
+        _member_corrections(members, features, row, corrections)
+        _vote(members, corrections, before[row])
+        pace = rate * examples.beliefs[row]
+
+        # A step along one example moves its scores by `reach`, so repeats need no sparse work.
+        reach = 0.0
+        for at in range(first, end):
+            reach += features.values[at] ** 2 / members.evidence[features.indices[at]]
+        steps[:] = 0
+        lam = 1.0
+        for member in range(len(members.votes)):
+            for each in range(classes):
+                scores[each] = examples.scores[row, each] + corrections[member * classes + each]
+            for _ in range(poisson(lam, examples.seeds[row], member)):
+                _softmax(scores, chances)
+                # Shortened where the loss curves, so that a step doesn't overshoot.
+                size = pace / (1 + pace * reach * chances[label] * (1 - chances[label]))
+                for each in range(classes):
+                    step = size * ((each == label) - chances[each])
+                    steps[member * classes + each] += step
+                    scores[each] += step * reach
+            if boosting:
+                lam = boost(members, member, lam, scores.argmax() == label, classes)
+
+        for at in range(first, end):
+            feature, value = np.uint32(features.indices[at]), features.values[at]
+            if members.rows[feature] == 0:
+                members.rows_used[0] += 1
+                members.rows[feature] = members.rows_used[0]
+            slot, share = np.uint32(members.rows[feature]), value / members.evidence[feature]
+            for column in range(len(steps)):
+                members.weights[slot, column] += share * steps[column]
+            members.evidence[feature] += pace * _EVIDENCE_PER_STEP * value * value
+    return before

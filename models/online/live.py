@@ -1,0 +1,107 @@
+"""The offline model, both online ensembles and the guard, as one classifier.
+
+Its state depends on the offline model and the order of the lessons, and on nothing else: not on
+how they were batched, nor on what was predicted between them.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from models.ensemble import Floats, softmax
+from models.features import Features
+from models.model import Model, Verdict
+from models.online.ensembles import OzaBagging, OzaBoosting, seed_of
+from models.online.guard import Guard
+from models.online.kernels import Examples
+from models.online.report import GuardReport
+from models.online.trust import Trust
+from models.text import Text
+
+ROUND = 16
+"""Trust and the guard's blend are brought up to date after every this many labels."""
+
+
+class Lesson(NamedTuple):
+    id: str
+    text: Text
+    label: str
+    labeler: str
+
+
+class LiveModel:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.ensembles = (OzaBagging(model.classes, model), OzaBoosting(model.classes, model))
+        self._guard = Guard(model.reference)
+        self._trust = Trust(model.reference)
+        self._contradictions: list[Any] = []
+
+    def judge(self, texts: Sequence[Text]) -> tuple[list[Verdict], list[str]]:
+        """The live verdict on each text, and the class that the frozen model gives it."""
+        model = self.model
+        reading = model.read(texts)
+        frozen = model.scores(reading.features)
+        verdicts = model.verdicts(reading, softmax(frozen + self.corrections(reading.features)))
+        return verdicts, [model.classes[best] for best in frozen.argmax(axis=1).tolist()]
+
+    def corrections(self, features: Features) -> Floats | float:
+        if not (self._guard.labels and self._guard.strength):
+            return 0.0
+        return self._guard.blend([each.corrections(features) for each in self.ensembles])
+
+    def learn(self, lessons: Sequence[Lesson]) -> None:
+        start = 0
+        while start < len(lessons):
+            end = start + ROUND - self._guard.labels % ROUND
+            self._learn_within_round(lessons[start:end])
+            if self._guard.labels % ROUND == 0:
+                for contradiction in self._contradictions:
+                    self._trust.observe(*contradiction)
+                self._contradictions.clear()
+                # A review is costly and replaces the one before it, so only the last is made.
+                if len(lessons) - end < ROUND:
+                    self._review()
+            start = end
+
+    def report(self) -> GuardReport:
+        return self._guard.report(self._trust.doubted())
+
+    def _review(self) -> None:
+        reference = self.model.reference.features
+        corrections = [each.corrections(reference) for each in self.ensembles]
+        self._guard.review(corrections, self._trust.taint())
+
+    def _learn_within_round(self, lessons: Sequence[Lesson]) -> None:
+        model = self.model
+        features = model.read([lesson.text for lesson in lessons]).features
+        frozen = model.scores(features)
+        labels = [model.classes.index(lesson.label) for lesson in lessons]
+        plausibilities = self._trust.plausibility(softmax(frozen), labels)
+        labelers = [lesson.labeler for lesson in lessons]
+        beliefs = list(map(self._trust.belief, labelers, plausibilities))
+        examples = Examples(
+            features,
+            frozen,
+            np.array(labels),
+            np.array(beliefs),
+            np.array([seed_of(lesson.id, lesson.label) for lesson in lessons], np.uint64),
+        )
+        scores = [frozen, *(frozen + each.learn(examples) for each in self.ensembles)]
+        # By lesson, then by model: frozen, bagging, boosting.
+        chances = softmax(np.vstack(scores)).reshape(len(scores), len(lessons), -1).swapaxes(0, 1)
+        given = chances[np.arange(len(lessons)), :, labels]
+        for label, answers, losses, *contradiction in zip(
+            labels,
+            chances.argmax(axis=2).tolist(),
+            (-np.log(given + 1e-3)).tolist(),
+            labelers,
+            plausibilities,
+            beliefs,
+            strict=True,
+        ):
+            self._guard.score_label(label, answers, losses)
+            # A correction that earlier ones foretold says nothing new about the labeler.
+            if label not in answers:
+                self._contradictions.append(contradiction)

@@ -1,0 +1,74 @@
+"""Simulates a labeler and the live model over labelled news, test-then-train."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from models.ensemble import softmax
+from models.model import Verdict
+from models.online.live import Lesson, LiveModel
+from models.text import Example
+
+Policy = Literal["all", "errors", "unsure", "random"]
+
+_RANDOM_SHARE = 0.1
+
+
+class Labeler(Struct, frozen=True):
+    """Which items a simulated labeler labels, how well, and how many items later."""
+
+    feedback: Policy = "errors"
+    noise: float = 0.0
+    delay: int = 20
+    seed: int = 0
+    swap: tuple[str, str] | None = None
+
+    def picks(self, verdict: Verdict, truth: str, chance: Random) -> bool:
+        return {
+            "all": True,
+            "errors": verdict.label != truth,
+            "unsure": verdict.needs_review,
+            "random": chance.random() < _RANDOM_SHARE,
+        }[self.feedback]
+
+    def says(self, truth: str, classes: Sequence[str], chance: Random) -> str:
+        if self.swap and truth in self.swap:
+            return self.swap[1 - self.swap.index(truth)]
+        if chance.random() < self.noise:
+            return chance.choice([name for name in classes if name != truth])
+        return truth
+
+
+class Step(NamedTuple):
+    """One item's class, and each model's answer before any label on it was learned."""
+
+    truth: str
+    frozen: str
+    live: str
+    bagging: str
+    boosting: str
+
+
+def replay(live: LiveModel, examples: Sequence[Example], labeler: Labeler) -> Iterator[Step]:
+    model, chance = live.model, Random(labeler.seed)
+    waiting: deque[tuple[int, Lesson]] = deque()
+    for index, example in enumerate(examples):
+        while waiting and waiting[0][0] < index:
+            live.learn([waiting.popleft()[1]])
+        reading = model.read([example])
+        features = reading.features
+        frozen = model.scores(features)
+        additions = (
+            0.0,
+            live.corrections(features),
+            *(e.corrections(features) for e in live.ensembles),
+        )
+        verdicts = [model.verdicts(reading, softmax(frozen + each))[0] for each in additions]
+        yield Step(example.label, *(verdict.label for verdict in verdicts))
+        if labeler.picks(verdicts[1], example.label, chance):
+            label = labeler.says(example.label, model.classes, chance)
+            lesson = Lesson(f"{labeler.seed}-{index}", example, label, "simulated")
+            waiting.append((index + labeler.delay, lesson))

@@ -1,0 +1,27 @@
+"""The guard's state, for people and for `status`. It imports nothing heavy."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class GuardReport(Struct, frozen=True):
+    state: Literal["frozen", "learning", "damped", "fallback"]
+    labels: int
+    weights: dict[str, float]
+    """How much of each ensemble's correction is added to the frozen model's scores."""
+    label_accuracy: dict[str, float]
+    """On labels since the last drift, each scored before it was learned."""
+    drifts: int
+    doubted_labelers: list[str]
+
+    @property
+    def summary(self) -> str:
+        learned = {
+            "frozen": "no labels yet, so the frozen model answers",
+            "learning": f"learning from {self.labels:,} labels",
+            "damped": f"{self.labels:,} labels do some harm, so their effect is reduced",
+            "fallback": f"{self.labels:,} labels do harm, so it fell back to the frozen model",
+        }[self.state]
+        doubted = ", ".join(self.doubted_labelers)
+        return f"{learned}; doubts the labels of {doubted}" if doubted else learned
