@@ -5,7 +5,7 @@ from bankwire._connection import default_data_dir, private_socket, private_url, 
 from bankwire._errors import BankwireError, InvalidMessageError
 from bankwire._identity import article_id, clean_url
 from bankwire._keys import WORKERS, Keys
-from bankwire._messages import Article, Event, Feedback
+from bankwire._messages import Article, Event, Feedback, Offer, ReviewItem
 from bankwire._times import format_time, parse_time
 
 __all__ = [
@@ -17,6 +17,8 @@ __all__ = [
     "Feedback",
     "InvalidMessageError",
     "Keys",
+    "Offer",
+    "ReviewItem",
     "article_id",
     "clean_url",
     "default_data_dir",

@@ -12,10 +12,11 @@ import msgspec
 
 from bankwire._connection import connect, default_data_dir, private_url
 from bankwire._keys import Keys
-from bankwire._messages import Article, Event, Feedback
+from bankwire._messages import Article, Event, Feedback, Offer, ReviewItem
 from bankwire._subscription import follow
 
 _SUBMIT_BATCH = 500
+_LEASE_SECONDS = 300
 
 
 class Client:
@@ -30,8 +31,9 @@ class Client:
         )
         self.redis = connect(self.url)
         self.keys = Keys(prefix or os.environ.get("BANKWIRE_PREFIX") or "bankwire")
-        self._submit = self.redis.register_script(
-            Path(__file__).with_name("submit.lua").read_bytes()
+        self._submit, self._claim = (
+            self.redis.register_script(Path(__file__).with_name(name).read_bytes())
+            for name in ("submit.lua", "claim.lua")
         )
 
     def submit(self, articles: Iterable[Article]) -> list[bool]:
@@ -48,20 +50,39 @@ class Client:
         return added
 
     def subscribe(
-        self, label: str | None = None, *, group: str | None = None, since: datetime | None = None
+        self,
+        label: str | None = None,
+        *,
+        group: str | None = None,
+        since: datetime | None = None,
+        last: int = 0,
     ) -> Iterator[Event]:
-        """Follow one class's events, or all, from now or from `since`, reconnecting as needed.
+        """Follow one class's events, or all, reconnecting as needed.
 
-        A named `group` resumes where it stopped. An event is acknowledged when the next one is
-        asked for, so one that was being handled during a crash comes again.
+        It starts at `since`, or else `last` events back. A named `group` then resumes where it
+        stopped: an event is acknowledged when the next is asked for, so one that was being
+        handled during a crash comes again.
         """
         stream = self.keys.tagged_as(label) if label else self.keys.tagged
-        return follow(self.redis, stream, group, since)
+        return follow(self.redis, stream, group, since, last)
 
     def event(self, article_id: str) -> Event | None:
         """The latest event of a recent article."""
         data: Any = self.redis.get(self.keys.event(article_id))
         return msgspec.json.decode(data, type=Event) if data else None
+
+    def claim(self, labeler: str, seconds: int = _LEASE_SECONDS) -> ReviewItem | None:
+        """Lease the first item of the review queue that is free and that they haven't skipped."""
+        keys = self.keys
+        found = self._claim(
+            [keys.review, keys.offers], [labeler, seconds, keys.lease(""), keys.event("")]
+        )
+        if not found:
+            return None
+        event, offer = found
+        return ReviewItem(
+            msgspec.json.decode(event, type=Event), msgspec.json.decode(offer, type=Offer)
+        )
 
     def label(self, article_id: str, label: str, labeler: str) -> str:
         """Confirm or correct an article's class. Returns the feedback entry's id."""

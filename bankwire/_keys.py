@@ -15,12 +15,18 @@ class Keys:
         self.tagged = self.named("tagged")
         self.feedback = self.named("feedback")
         self.review = self.named("review")
+        self.offers = self.named("offers")
+        self.audits = self.named("audits")
         self.sources = self.named("sources")
         self.dead = self.named("dead")
         self.labels = self.named("labels")
         self.labelled = self.named("labelled")
         self.published = self.named("published")
         self.queued = self.named("queued")
+        self.streams = self.named("streams")
+        self.model = self.named("model")
+        self.workers = self.named("workers")
+        self.format = self.named("format")
 
     def named(self, name: str) -> str:
         return f"{self.prefix}:{name}"

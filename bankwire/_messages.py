@@ -10,7 +10,7 @@ from bankwire._errors import InvalidMessageError
 from bankwire._identity import article_id
 from bankwire._times import format_time, parse_time
 
-Action = Literal["label", "skip", "undo"]
+Action = Literal["label", "skip", "undo", "import"]
 
 _MAX_CHARACTERS = {
     "title": 5_000,
@@ -80,13 +80,14 @@ class Article(Struct):
 
 
 class Feedback(Struct):
-    """An entry of `bankwire:feedback`."""
+    """An entry of `bankwire:feedback`. An `import` is a label that brings its own article."""
 
     id: str
     label: str = ""
     labeler: str = "anonymous"
     action: Action = "label"
     key: str = ""
+    article: Article | None = None
 
     def __post_init__(self) -> None:
         if not self.id:
@@ -95,7 +96,7 @@ class Feedback(Struct):
             raise InvalidMessageError(
                 f"unknown action {self.action[:60]!r}: use label, skip or undo"
             )
-        if self.action == "label" and not self.label:
+        if self.action in ("label", "import") and not self.label:
             raise InvalidMessageError("the feedback has no label")
         for name in ("id", "label", "labeler", "key"):
             _check_length(name, getattr(self, name))
@@ -103,16 +104,20 @@ class Feedback(Struct):
     @classmethod
     def from_fields(cls, fields: Mapping[str, str]) -> Self:
         get = fields.get
+        action = get("action", "").strip().lower() or "label"
         return cls(
             get("id", ""),
             get("label", "").strip(),
             get("labeler", "").strip() or "anonymous",
-            get("action", "").strip().lower() or "label",  # type: ignore[arg-type]
+            action,  # type: ignore[arg-type]
             get("key", ""),
+            Article.from_fields(fields) if action == "import" else None,
         )
 
     def to_fields(self) -> dict[str, str]:
-        return {name: value for name, value in structs.asdict(self).items() if value}
+        fields = {name: value for name, value in structs.asdict(self).items() if value}
+        article = fields.pop("article", None)
+        return (article.to_fields() if article else {}) | fields
 
 
 class Event(Struct, kw_only=True, omit_defaults=True):
@@ -139,3 +144,21 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     source: str
     published: datetime | None
     tagged_at: datetime
+
+
+class Offer(Struct, kw_only=True, frozen=True):
+    """Why an article is in the review queue, and the chance it had of being put there."""
+
+    reason: Literal["unsure", "audit"]
+    probability: float
+    priority: float
+    frozen_label: str
+    offered_at: datetime
+    skipped_by: tuple[str, ...] = ()
+
+
+class ReviewItem(Struct):
+    """An article that one labeler has claimed."""
+
+    event: Event
+    offer: Offer

@@ -22,20 +22,20 @@ _decode = msgspec.json.Decoder(Event).decode
 
 
 def follow(
-    server: Redis, stream: str, group: str | None, since: datetime | None
+    server: Redis, stream: str, group: str | None, since: datetime | None, last: int
 ) -> Iterator[Event]:
     """The start is fixed by this call, not by the first read, so nothing between is missed."""
-    start = _position(server, stream, since)
+    start = _position(server, stream, since, last)
     if group is None:
         return _follow_alone(server, stream, start)
     _join(server, stream, group, start)
     return _follow_in_group(server, stream, group)
 
 
-def _position(server: Redis, stream: str, since: datetime | None) -> str:
+def _position(server: Redis, stream: str, since: datetime | None, last: int) -> str:
     if since is None:
-        newest: Any = server.xrevrange(stream, count=1)
-        return newest[0][0].decode() if newest else "0"
+        newest: Any = server.xrevrange(stream, count=last + 1)
+        return newest[last][0].decode() if len(newest) > last else "0"
     milliseconds = int(since.timestamp() * 1000)
     return f"{milliseconds - 1}-{_LAST_SEQUENCE}" if milliseconds > 0 else "0"
 

@@ -1,8 +1,14 @@
 """Helpers that tests share."""
 
+import json
 import sys
 import time
 from pathlib import Path
+
+from worker.backlog import read_backlog
+from worker.feedback import FeedbackReader
+from worker.settings import Settings
+from worker.tagger import Tagger
 
 BANKWIRE = str(Path(sys.executable).with_name("bankwire"))
 
@@ -14,3 +20,39 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
         time.sleep(0.02)
     return result
+
+
+def events(client, label=None):
+    """Every event in a class's stream, or in the stream of all, as a dict."""
+    stream = client.keys.tagged_as(label) if label else client.keys.tagged
+    return [json.loads(fields[b"data"]) for _, fields in client.redis.xrange(stream)]
+
+
+def dead_letters(client):
+    return [
+        {name.decode(): value.decode() for name, value in fields.items()}
+        for _, fields in client.redis.xrange(client.keys.dead)
+    ]
+
+
+class Worker:
+    """The production tagger and feedback reader, stepped by hand."""
+
+    def __init__(self, client, **settings):
+        self.client = client
+        self.settings = Settings(**settings)
+        self.tagger = Tagger(client, self.settings)
+        self.tagger.prepare()
+        self.feedback = FeedbackReader(client, self.settings.retention)
+
+    def drain(self):
+        """Finish every article, then all feedback."""
+        wait_until(lambda: read_backlog(self.client).oldest_ms is None or self.tagger.step())
+        feedback = self.client.keys.feedback
+        wait_until(lambda: not self.client.redis.xlen(feedback) or self.feedback.step())
+
+    def tag(self, *articles):
+        """Submit articles, and return their events."""
+        self.client.submit(articles)
+        self.drain()
+        return [self.client.event(article.id) for article in articles]

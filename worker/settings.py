@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,6 +34,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     def home(self) -> Path:
         """The folder of this installation's private Redis. The demo has its own."""
         return self.data_dir / "demo" if self.demo else self.data_dir
+
+    @property
+    def retention(self) -> timedelta:
+        return timedelta(seconds=max(1, round(self.retention_days * 86_400)))
 
     def client(self) -> Client:
         if not self.redis_url:

@@ -4,8 +4,17 @@ import sys
 
 import typer
 
-from worker.cli.options import Command
+from worker.cli import model
+from worker.cli.doctor import doctor
+from worker.cli.export import export
+from worker.cli.label import import_labels, label, skip, undo
 from worker.cli.output import say
+from worker.cli.preview import preview
+from worker.cli.review import review
+from worker.cli.run import run
+from worker.cli.status import status
+from worker.cli.submit import submit
+from worker.cli.tail import tail
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -17,8 +26,11 @@ def bankwire(context: typer.Context) -> None:
         print(context.get_help())
 
 
-COMMANDS: list[Command] = []
-for command in COMMANDS:
+for command in (run, tail, status, submit, export, review, label, skip, undo):
+    app.command()(command)
+app.command("import")(import_labels)
+app.add_typer(model.commands, name="model")
+for command in (preview, doctor):
     app.command()(command)
 
 

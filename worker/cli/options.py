@@ -1,14 +1,49 @@
 """Options that several commands share."""
 
 import functools
+import getpass
 import inspect
+import re
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def _moment(text: str) -> datetime:
+    from bankwire import InvalidMessageError, parse_time
+
+    if ago := re.fullmatch(r"(\d{1,5})([smhd])", text):
+        return datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+    try:
+        return parse_time(text)
+    except InvalidMessageError as error:
+        raise BadParameter(str(error)) from error
+
 
 Json = Annotated[bool, Option("--json", help="Print JSON (JSON Lines for rows).")]
+Since = Annotated[
+    datetime | None,
+    Option(
+        parser=_moment,
+        metavar="TIME",
+        help="From this time on: 30m, 2h or 7d ago, or a date (Indian time unless it has a zone).",
+    ),
+]
+Labeler = Annotated[
+    str,
+    Option(
+        default_factory=getpass.getuser,
+        envvar="BANKWIRE_LABELER",
+        metavar="NAME",
+        show_default="your login name",
+        help="Whose feedback this is.",
+    ),
+]
 
 REDIS = ("redis_url", "data_dir", "prefix", "demo")
 """The settings that pick an installation."""

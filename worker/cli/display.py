@@ -1,0 +1,90 @@
+"""What `run` shows: how to subscribe, banking headlines, and whether any source answers."""
+
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from shutil import which
+
+import msgspec
+
+from bankwire import Client, Event, default_data_dir, private_socket, without_secrets
+from scrapers.health import read_health
+from scrapers.sources import Source
+from worker.cli.headlines import headline
+from worker.cli.output import say
+from worker.model_store import active_model
+from worker.review import FOCUS
+from worker.settings import Settings
+
+_CHECK_SECONDS = 1
+
+
+class Display:
+    def __init__(self, client: Client, settings: Settings, sources: Sequence[Source]) -> None:
+        self._client = client
+        self._settings = settings
+        self._untried = {source.name for source in sources}
+        self._started = datetime.now(UTC).replace(microsecond=0)
+        self._check_at = 0.0
+        model = active_model(client)
+        self._label = FOCUS if model is None or FOCUS in model.classes else None
+        self._stream = client.keys.tagged_as(FOCUS) if self._label else client.keys.tagged
+        # Pub/sub, so that a slow terminal costs the workers nothing.
+        self._channel = client.redis.pubsub(ignore_subscribe_messages=True)
+        self._channel.subscribe(self._stream)
+
+    def greet(self, roles: Sequence[str]) -> None:
+        settings = self._settings
+        if settings.demo:
+            say("This is the demo: every article is invented, and kept apart from live data.")
+        if settings.redis_url:
+            address = ["-u", without_secrets(settings.redis_url)]
+        else:
+            address = ["-s", str(private_socket(settings.home))]
+        read = ["XREAD", "BLOCK", "0", "STREAMS", self._stream, "0"]
+        say(f"Running: {', '.join(roles)}. Ctrl-C stops. To subscribe, from another terminal:")
+        say(f"  {shlex.join(self._tail_command())}")
+        say(f"  {shlex.join(['redis-cli', *address, *read])}")
+
+    def step(self) -> None:
+        if message := self._channel.get_message(timeout=0.5):
+            print(headline(msgspec.json.decode(message["data"], type=Event)), flush=True)
+        if self._untried and time.monotonic() > self._check_at:
+            self._check_at = time.monotonic() + _CHECK_SECONDS
+            self._check_first_polls()
+
+    def _check_first_polls(self) -> None:
+        failing = {
+            source.name: source.failing
+            for source in read_health(self._client)
+            if source.name in self._untried
+            and source.checked_at
+            and source.checked_at >= self._started
+        }
+        if not all(failing.values()):
+            self._untried = set()
+        elif failing.keys() == self._untried:
+            self._untried = set()
+            say(
+                "No source can be reached; still trying. `bankwire doctor` says why, and "
+                "`bankwire run --demo` shows invented news without a network."
+            )
+
+    def _tail_command(self) -> list[str]:
+        settings = self._settings
+        program = Path(sys.argv[0])
+        command = [program.name if which(program.name) == str(program) else str(program), "tail"]
+        if self._label:
+            command += ["--label", self._label]
+        if settings.demo:
+            command.append("--demo")
+        if settings.redis_url:
+            command += ["--redis-url", without_secrets(settings.redis_url)]
+        elif settings.data_dir != default_data_dir():
+            command += ["--data-dir", str(settings.data_dir)]
+        if settings.prefix != "bankwire":
+            command += ["--prefix", settings.prefix]
+        return command

@@ -1,0 +1,131 @@
+"""`bankwire label`, `skip`, `undo` and `import`: send feedback, and say what became of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit
+
+from worker.cli.options import REDIS, Json, Labeler, Since, with_settings
+from worker.cli.output import print_json, printable, say
+from worker.cli.submit import FileMessages
+
+if TYPE_CHECKING:
+    from bankwire import Client, Feedback
+    from worker.settings import Settings
+
+ArticleId = Annotated[str, Argument(metavar="ID", help="The id in the article's event.")]
+
+
+@with_settings(*REDIS)
+def label(
+    settings: "Settings",
+    article_id: ArticleId,
+    name: Annotated[str, Argument(metavar="CLASS", help="The right class, in any letter case.")],
+    *,
+    labeler: Labeler,
+    as_json: Json = False,
+) -> None:
+    """Confirm or correct an article's class."""
+    from worker.model_store import active_model
+    from worker.server_checks import connect
+    from worker.settlement import find_class
+
+    with connect(settings) as client:
+        if model := active_model(client):
+            name = find_class(name, model.classes)
+        sent = [client.label(article_id, name, labeler)]
+        _report(client, sent, f"{article_id} is labelled {name}", as_json)
+
+
+@with_settings(*REDIS)
+def skip(
+    settings: "Settings", article_id: ArticleId, *, labeler: Labeler, as_json: Json = False
+) -> None:
+    """Leave an item of the review queue to other labelers."""
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        _report(client, [client.skip(article_id, labeler)], f"{article_id} is skipped", as_json)
+
+
+@with_settings(*REDIS)
+def undo(
+    settings: "Settings",
+    article_id: Annotated[
+        str | None, Argument(metavar="[ID]", help="Only labels on this article.")
+    ] = None,
+    *,
+    labeler: Labeler,
+    since: Since = None,
+    as_json: Json = False,
+) -> None:
+    """Withdraw a labeler's latest label, or with --since all of theirs from that time on.
+
+    The model becomes what it would have been without them, and subscribers are told.
+    """
+    from bankwire import BankwireError
+    from worker import label_log
+    from worker.receipts import is_settled
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        if not is_settled(client):
+            raise BankwireError("earlier feedback is still waiting for a worker: try again later")
+        if article_id:
+            histories = [label_log.read_history(client, article_id)]
+        else:
+            histories = label_log.histories(label_log.read_log(client))
+        standing = [entry for history in histories for entry in history.standing]
+        theirs = [entry for entry in standing if entry.labeler == labeler]
+        theirs.sort(key=lambda entry: entry.number, reverse=True)
+        chosen = [entry for entry in theirs if entry.at >= since] if since else theirs[:1]
+        if not chosen:
+            others = sorted({entry.labeler for entry in standing} - {labeler})
+            hint = f"; --labeler can name {', '.join(others[:10])}" if others else ""
+            raise BankwireError(f"{labeler} has no such label to undo{hint}")
+        sent = [client.undo(entry.article.id, labeler) for entry in chosen]
+        _report(client, sent, f"Withdrew {len(sent):,} of {labeler}'s labels", as_json)
+
+
+@with_settings(*REDIS)
+def import_labels(
+    settings: "Settings",
+    file: Annotated[
+        Path, Argument(help="Rows with a title and a label, as from `export --labels`.")
+    ],
+    *,
+    labeler: Labeler,
+    as_json: Json = False,
+) -> None:
+    """Add a file's labels to the label log. Their articles need not have been tagged here."""
+    from bankwire import Article, Feedback
+    from worker.server_checks import connect
+
+    def read(fields: dict[str, str]) -> "Feedback":
+        article = Article.from_fields(fields)
+        name = fields.get("labeler") or labeler
+        return Feedback(article.id, fields.get("label", ""), name, "import", article=article)
+
+    labels = FileMessages(file, read)
+    with connect(settings) as client:
+        sent = [client.send(feedback) for feedback in labels]
+        _report(client, sent, f"Imported {len(sent):,} labels", as_json)
+    if labels.refused:
+        raise Exit(1)
+
+
+def _report(client: "Client", sent: Sequence[str], done: str, as_json: bool) -> None:
+    from worker.receipts import refusals
+
+    reasons = refusals(client, sent)
+    for reason in reasons or ():
+        say(f"bankwire: {reason}")
+    if as_json:
+        print_json({"sent": len(sent), "settled": reasons is not None, "refused": reasons or []})
+    elif reasons is None:
+        print("Queued; it takes effect when a worker reaches it.")
+    elif not reasons:
+        print(printable(done))
+    if reasons:
+        raise Exit(1)

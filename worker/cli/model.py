@@ -1,0 +1,45 @@
+"""`bankwire model`: roll an offline model out to every worker, or back."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Typer
+
+from worker.cli.options import REDIS, with_settings
+from worker.cli.output import printable
+
+if TYPE_CHECKING:
+    from worker.settings import Settings
+
+commands = Typer(help="Roll an offline model out to every worker, or back.", rich_markup_mode=None)
+
+
+@commands.command()
+@with_settings(*REDIS)
+def activate(
+    settings: "Settings",
+    folder: Annotated[
+        Path | None,
+        Argument(metavar="[DIR]", help="A model made by `train`; else this release's default."),
+    ] = None,
+) -> None:
+    """Make a model the active one. Running workers switch to it without a restart."""
+    from models.model import Model
+    from worker import model_store
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        info = model_store.activate(client, Model.load(folder or settings.model))
+    print(printable(f"The active model is {info.name}"))
+
+
+@commands.command()
+@with_settings(*REDIS)
+def rollback(settings: "Settings") -> None:
+    """Go back to the model that was active before this one."""
+    from worker import model_store
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        info = model_store.roll_back(client)
+    print(printable(f"The active model is {info.name}"))

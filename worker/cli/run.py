@@ -1,0 +1,74 @@
+"""`bankwire run`: the daemon."""
+
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Option
+
+from worker.cli.options import REDIS, with_settings
+from worker.cli.output import log_to_stderr, say
+
+if TYPE_CHECKING:
+    from worker.settings import Settings
+
+ROLES = ("scraper", "worker")
+
+
+@with_settings(*REDIS, "model", "lenders", "fast")
+def run(
+    settings: "Settings",
+    roles: Annotated[
+        str,
+        Option(envvar="BANKWIRE_ROLES", metavar="LIST", help="`worker` tags and learns."),
+    ] = ",".join(ROLES),
+) -> None:
+    """Run the daemon: scrape, tag and learn until stopped.
+
+    With no Redis URL it starts a private server, and stops it at the end. SIGTERM or Ctrl-C
+    finishes the work in hand first.
+    """
+    from scrapers.sources import load_sources
+    from worker import daemon, server_checks
+    from worker.cli.display import Display
+    from worker.demo.site import demo_sources
+    from worker.private_redis import private_redis
+
+    chosen = _roles(roles)
+    log_to_stderr()
+    stop = daemon.stop_on_signals()
+    with ExitStack() as stack:
+        is_demo_site = settings.demo and "scraper" in chosen
+        sources = load_sources(
+            stack.enter_context(demo_sources()) if is_demo_site else settings.sources
+        )
+        private = None if settings.redis_url else stack.enter_context(private_redis(settings.home))
+        client = stack.enter_context(server_checks.connect(settings))
+        server_checks.check_fit_for_daemon(client)
+
+        jobs: list[daemon.Job] = []
+        if private:
+            jobs.append(
+                partial(daemon.repeat, "The private server", private.ensure_running, pause=1)
+            )
+        if "worker" in chosen:
+            say("Loading the model. The first run also compiles it, which takes longer.")
+            jobs += daemon.worker_jobs(client, settings)
+        if "scraper" in chosen:
+            from scrapers.service import scrape
+
+            network = {"user_agent": settings.user_agent, "ca_file": settings.ca_file}
+            jobs.append(partial(scrape, sources, client, **network))  # type: ignore[arg-type]
+
+        display = Display(client, settings, sources if "scraper" in chosen else [])
+        display.greet(chosen)
+        with daemon.running(jobs, stop):
+            daemon.repeat("The display", display.step, stop)
+    say("Stopped.")
+
+
+def _roles(text: str) -> list[str]:
+    chosen = [name for part in text.lower().split(",") if (name := part.strip())]
+    if not chosen or set(chosen) - set(ROLES):
+        raise BadParameter(f"{text!r}: choose among {', '.join(ROLES)}", param_hint="--roles")
+    return chosen

@@ -1,0 +1,82 @@
+"""`bankwire status`: the health of sources, queues and models."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from worker.cli.options import REDIS, Json, with_settings
+from worker.cli.output import print_json, printable
+
+if TYPE_CHECKING:
+    from worker.audit import AuditReport, Estimate
+    from worker.settings import Settings
+    from worker.status import Status
+
+
+@with_settings(*REDIS)
+def status(settings: "Settings", as_json: Json = False) -> None:
+    """Show the health of sources, queues and models."""
+    from worker.server_checks import connect
+    from worker.status import read_status
+
+    with connect(settings) as client:
+        state = read_status(client)
+    if as_json:
+        print_json(state)
+        return
+    for heading, lines in _sections(state).items():
+        for index, line in enumerate(lines):
+            print(f"{'' if index else heading:<10}{printable(line)}")
+
+
+def _sections(state: "Status") -> dict[str, list[str]]:
+    queues = state.queues
+    risk = "" if state.persistent else " (appendonly is off: a crash can lose labels)"
+    oldest = f", the oldest for {queues.oldest_waiting_seconds} s" if queues.waiting else ""
+    by_class = "".join(f"; {name} {count:,}" for name, count in state.events_by_class.items())
+    return {
+        "Redis": [state.redis + risk],
+        "Model": [state.model or "none yet: the first worker installs the default"],
+        "Workers": list(_workers(state)) or ["none running"],
+        "Sources": list(_sources(state)) or ["none being polled"],
+        "Articles": [f"{queues.waiting:,} waiting{oldest}; {queues.in_progress:,} being tagged"],
+        "Events": [f"{state.events:,} kept{by_class}"],
+        "Labels": [
+            f"{state.labelled_articles:,} articles labelled; {queues.review:,} to review; "
+            f"{queues.feedback:,} feedback entries waiting"
+        ],
+        "Audit": list(_audit(state.audit)),
+        "Dead": [f"{queues.dead:,} entries could not be used"],
+    }
+
+
+def _workers(state: "Status") -> Iterator[str]:
+    for worker in state.workers:
+        yield f"{worker.name}: {worker.model}, {worker.guard.summary}"
+
+
+def _sources(state: "Status") -> Iterator[str]:
+    width = max((len(source.name) for source in state.sources), default=0)
+    for source in state.sources:
+        last = source.last_item_at
+        newest = f"last new item {last.astimezone():%d %b %H:%M}" if last else "no item yet"
+        detail = f"; {source.detail}" if source.detail else ""
+        yield f"{source.name:<{width}}  {source.state:<11}  {newest}{detail}"
+
+
+def _audit(report: "AuditReport") -> Iterator[str]:
+    if report.focus_labels_needed:
+        yield (
+            f"{report.labels:,} audit items labelled; Banking recall and precision need "
+            f"{report.focus_labels_needed} more that are Banking"
+        )
+        return
+    yield f"Banking, from {report.labels:,} audit labels, with 95% intervals"
+    for name, rates in (("frozen", report.frozen), ("live", report.live)):
+        if rates:
+            yield f"{name:<6}  recall {_share(rates.recall)}, precision {_share(rates.precision)}"
+
+
+def _share(estimate: "Estimate | None") -> str:
+    if estimate is None:
+        return "unknown"
+    return f"{estimate.value:.0%} ({estimate.low:.0%} to {estimate.high:.0%})"

@@ -1,0 +1,98 @@
+"""Runs each job in a thread, rides out Redis's outages, and drains on a signal."""
+
+import logging
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
+from threading import Event
+
+import redis
+
+from bankwire import Client
+from worker.feedback import FeedbackReader
+from worker.heartbeat import server_seconds
+from worker.settings import Settings
+from worker.upkeep import tidy
+
+Job = Callable[[Event], None]
+"""Works until the event is set."""
+
+_RETRY_SECONDS = 1
+_UPKEEP_SECONDS = 60
+
+_log = logging.getLogger("bankwire")
+
+
+def worker_jobs(client: Client, settings: Settings) -> list[Job]:
+    from worker.tagger import Tagger
+
+    tagger = Tagger(client, settings)
+    tagger.prepare()
+
+    def tag(stop: Event) -> None:
+        repeat("Tagging", tagger.step, stop, recover=tagger.prepare)
+        with suppress(redis.RedisError):
+            tagger.close()
+
+    def upkeep() -> None:
+        tidy(client, settings.retention, server_seconds(client))
+
+    pause = min(_UPKEEP_SECONDS, settings.retention.total_seconds())
+    return [
+        tag,
+        partial(repeat, "Feedback", FeedbackReader(client, settings.retention).step),
+        partial(repeat, "Upkeep", upkeep, pause=pause),
+    ]
+
+
+def repeat(
+    name: str,
+    step: Callable[[], None],
+    stop: Event,
+    *,
+    recover: Callable[[], None] | None = None,
+    pause: float = 0,
+) -> None:
+    """Call `step` until stopped. After an error from Redis, say why once, and keep trying."""
+    trouble = ""
+    while not stop.is_set():
+        try:
+            if trouble and recover:
+                recover()
+            step()
+        except redis.RedisError as error:
+            if repr(error) != trouble:
+                _log.warning("%s is waiting for Redis: %s", name, error)
+            trouble = repr(error)
+            stop.wait(_RETRY_SECONDS)
+        else:
+            if trouble:
+                _log.info("%s has resumed", name)
+            trouble = ""
+            stop.wait(pause)
+
+
+@contextmanager
+def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
+    """If one job fails, all stop and its error is raised. Leaving waits for each to finish."""
+    with ThreadPoolExecutor(len(jobs)) as threads:
+        futures = [threads.submit(job, stop) for job in jobs]
+        for future in futures:
+            future.add_done_callback(lambda done: stop.set() if done.exception() else None)
+        try:
+            yield
+        finally:
+            stop.set()
+    for future in futures:
+        future.result()
+
+
+def stop_on_signals() -> Event:
+    stop = Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # `nohup` ignores hang-ups on purpose.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: stop.set())
+    return stop

@@ -1,0 +1,1 @@
+"""Invented news, served on loopback for the real scrapers to find."""

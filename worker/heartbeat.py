@@ -1,0 +1,63 @@
+"""What each worker tells `status` about itself."""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import redis
+from msgspec import Struct
+
+from bankwire import Client
+from models.online.report import GuardReport
+
+if TYPE_CHECKING:
+    from worker.learning import Learned
+
+_EVERY_SECONDS = 5
+_SILENT_SECONDS = 20
+
+
+class WorkerState(Struct):
+    name: str
+    model: str
+    guard: GuardReport
+    seen_at: int
+    """Unix seconds by the server's clock, which all machines share."""
+
+
+class Heartbeat:
+    def __init__(self, client: Client, name: str) -> None:
+        self._client = client
+        self._name = name
+        self._due = 0.0
+        self._version = ""
+
+    def beat(self, learned: "Learned") -> None:
+        if time.monotonic() < self._due and learned.version == self._version:
+            return
+        now = server_seconds(self._client)
+        state = WorkerState(self._name, learned.version, learned.live.report(), now)
+        client = self._client
+        # A full Redis must not stop the tagging that empties its backlog.
+        with suppress(redis.OutOfMemoryError):
+            client.redis.hset(client.keys.workers, self._name, msgspec.json.encode(state))
+        self._due, self._version = time.monotonic() + _EVERY_SECONDS, learned.version
+
+    def leave(self) -> None:
+        self._client.redis.hdel(self._client.keys.workers, self._name)
+
+
+def server_seconds(client: Client) -> int:
+    return int(client.redis.time()[0])
+
+
+def read_workers(client: Client) -> tuple[list[WorkerState], list[WorkerState]]:
+    """The workers that are running, and those that have fallen silent."""
+    stored: Any = client.redis.hvals(client.keys.workers)
+    states = sorted((msgspec.json.decode(data, type=WorkerState) for data in stored), key=str)
+    cutoff = server_seconds(client) - _SILENT_SECONDS
+    return (
+        [state for state in states if state.seen_at >= cutoff],
+        [state for state in states if state.seen_at < cutoff],
+    )

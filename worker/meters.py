@@ -1,0 +1,20 @@
+"""What one process counts for Prometheus. What all share is read from Redis at each scrape."""
+
+import time
+from collections.abc import Sequence
+
+from prometheus_client import Counter, Histogram
+
+from worker.entries import milliseconds_of
+
+_ENTRIES = Counter("bankwire_entries_finished", "Entries of `articles` that this worker finished.")
+_LATENCY = Histogram(
+    "bankwire_tagging_latency_seconds",
+    "From XADD to publication, for the oldest entry of each batch.",
+    buckets=(0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300),
+)
+
+
+def count_batch(entry_ids: Sequence[bytes]) -> None:
+    _ENTRIES.inc(len(entry_ids))
+    _LATENCY.observe(max(0, time.time() - milliseconds_of(entry_ids[0]) / 1000))

@@ -1,0 +1,113 @@
+"""The active offline model lives in Redis, so that all workers agree on it."""
+
+from collections.abc import Callable
+from hashlib import blake2b
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+from redis.client import Pipeline
+
+from bankwire import BankwireError, Client
+
+if TYPE_CHECKING:
+    from models.model import Model
+
+
+class ModelInfo(Struct, frozen=True):
+    digest: str
+    name: str
+    classes: tuple[str, ...]
+
+
+def decode_info(data: bytes | None) -> ModelInfo | None:
+    return msgspec.json.decode(data, type=ModelInfo) if data else None
+
+
+def active_model(client: Client) -> ModelInfo | None:
+    data: Any = client.redis.hget(client.keys.model, "active")
+    return decode_info(data)
+
+
+def describe(model: "Model") -> ModelInfo:
+    digest = blake2b(digest_size=12)
+    for name, content in sorted(model.files().items()):
+        digest.update(f"{name}:{len(content)}:".encode())
+        digest.update(content)
+    return ModelInfo(digest.hexdigest(), model.name, model.classes)
+
+
+def activate(client: Client, model: "Model", *, replace: bool = True) -> ModelInfo:
+    """Make workers use `model`, keeping the last for a rollback. Returns the active one."""
+    info, streams = describe(model), _streams(client, model.classes)
+
+    def switch(pipeline: Pipeline) -> ModelInfo:
+        active, previous = _active_and_previous(client, pipeline)
+        if active and (active == info or not replace):
+            return active
+        pipeline.multi()
+        if previous:
+            pipeline.delete(_files_key(client, previous))
+        pipeline.hset(_files_key(client, info), mapping=model.files())  # type: ignore[arg-type]
+        pipeline.sadd(client.keys.streams, *streams)
+        _point(client, pipeline, info, active)
+        return info
+
+    return _atomically(client, switch)
+
+
+def roll_back(client: Client) -> ModelInfo:
+    """Swap the active model with the one before it."""
+
+    def switch(pipeline: Pipeline) -> ModelInfo:
+        active, previous = _active_and_previous(client, pipeline)
+        if previous is None:
+            raise BankwireError("there is no earlier model to roll back to")
+        pipeline.multi()
+        _point(client, pipeline, previous, active)
+        return previous
+
+    return _atomically(client, switch)
+
+
+def fetch(client: Client, info: ModelInfo, lenders: Path | None) -> "Model":
+    from models.model import Model
+
+    files: Any = client.redis.hgetall(_files_key(client, info))
+    return Model.from_files({name.decode(): data for name, data in files.items()}, lenders)
+
+
+def _atomically(client: Client, switch: Callable[[Pipeline], ModelInfo]) -> ModelInfo:
+    transaction: Callable[..., Any] = client.redis.transaction
+    active: ModelInfo = transaction(switch, client.keys.model, value_from_callable=True)
+    return active
+
+
+def _active_and_previous(client: Client, pipeline: Pipeline) -> list[ModelInfo | None]:
+    stored: Any = pipeline.hmget(client.keys.model, ["active", "previous"])
+    return [decode_info(data) for data in stored]
+
+
+def _point(
+    client: Client, pipeline: Pipeline, active: ModelInfo, previous: ModelInfo | None
+) -> None:
+    pipeline.hset(client.keys.model, "active", msgspec.json.encode(active))
+    if previous:
+        pipeline.hset(client.keys.model, "previous", msgspec.json.encode(previous))
+
+
+def _files_key(client: Client, info: ModelInfo) -> str:
+    return f"{client.keys.model}:{info.digest}"
+
+
+def _streams(client: Client, classes: tuple[str, ...]) -> list[str]:
+    owners: dict[str, str] = {}
+    for label in classes:
+        stream = client.keys.tagged_as(label)
+        if (other := owners.setdefault(stream, label)) != label:
+            raise BankwireError(
+                f"the classes {other!r} and {label!r} would share the stream {stream}: "
+                "rename one and train again"
+            )
+    return list(owners)

@@ -1,0 +1,48 @@
+"""Which articles labelers are offered, and in what order."""
+
+from random import Random
+
+from bankwire import Event, Offer
+
+FOCUS = "Banking"
+QUEUE_LIMIT = 2_000
+SKIP_PENALTY = 2.0
+
+_MIGHT_BE_FOCUS = 0.15
+_NEAR_MISS = 0.02
+_TOP_PRIORITY = 1.75
+
+# The chance of an audit. Misses hide among the near misses, so those are drawn most often.
+AUDIT_FLAGGED = 0.10
+AUDIT_NEAR_MISS = 0.20
+AUDIT_REST = 0.01
+
+
+def offer_for(event: Event, frozen_label: str, chance: Random) -> Offer | None:
+    probability = 0.0 if event.backfill else _audit_probability(event)
+    if chance.random() < probability:
+        # A random place, so that which audits get done says nothing about their articles.
+        return Offer(
+            reason="audit",
+            probability=probability,
+            priority=round(chance.uniform(0, _TOP_PRIORITY), 4),
+            frozen_label=frozen_label,
+            offered_at=event.tagged_at,
+        )
+    if not event.needs_review:
+        return None
+    doubt = 1 - event.probabilities[event.label]
+    might_be_focus = event.probabilities.get(FOCUS, 0) >= _MIGHT_BE_FOCUS
+    return Offer(
+        reason="unsure",
+        probability=1 - probability,
+        priority=round(doubt + might_be_focus - SKIP_PENALTY * event.backfill, 4),
+        frozen_label=frozen_label,
+        offered_at=event.tagged_at,
+    )
+
+
+def _audit_probability(event: Event) -> float:
+    if event.label == FOCUS:
+        return AUDIT_FLAGGED
+    return AUDIT_NEAR_MISS if event.probabilities.get(FOCUS, 0) >= _NEAR_MISS else AUDIT_REST

@@ -1,0 +1,57 @@
+"""What must be true of a Redis server before bankwire uses it."""
+
+import time
+from typing import Any
+
+import redis
+
+from bankwire import BankwireError, Client, private_socket, without_secrets
+from worker.settings import Settings
+
+DATA_FORMAT = 1
+
+
+def connect(settings: Settings) -> Client:
+    """A client whose server answers, and holds no data of a newer format."""
+    client = settings.client()
+    try:
+        stored = _stored_format(client)
+    except (redis.ConnectionError, redis.TimeoutError, redis.ResponseError) as error:
+        raise BankwireError(_unreachable(settings, error)) from error
+    if stored and int(stored) > DATA_FORMAT:
+        raise BankwireError(
+            f"the data in Redis has format {int(stored)}, and this release reads up to "
+            f"{DATA_FORMAT}: upgrade bankwire"
+        )
+    return client
+
+
+def check_fit_for_daemon(client: Client) -> None:
+    info: Any = client.redis.info()
+    if int(str(info["redis_version"]).partition(".")[0]) < 7:
+        raise BankwireError(f"bankwire needs Redis 7.0 or later, not {info['redis_version']}")
+    if info.get("cluster_enabled"):
+        raise BankwireError("bankwire does not run on Redis Cluster")
+    if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
+        raise BankwireError(
+            f"Redis has maxmemory-policy {policy}, which can delete labels: set it to noeviction"
+        )
+    client.redis.set(client.keys.format, DATA_FORMAT, nx=True)
+
+
+def _stored_format(client: Client) -> Any:
+    while True:
+        try:
+            return client.redis.get(client.keys.format)
+        except redis.BusyLoadingError:
+            time.sleep(0.1)
+
+
+def _unreachable(settings: Settings, error: redis.RedisError) -> str:
+    if settings.redis_url:
+        return f"can't use Redis at {without_secrets(settings.redis_url)}: {error}"
+    start = "bankwire run --demo" if settings.demo else "bankwire run"
+    message = f"no Redis is running for {settings.home}: start `{start}`, or give --redis-url"
+    if not settings.demo and private_socket(settings.data_dir / "demo").exists():
+        return f"{message}. For the demo's, add --demo"
+    return message

@@ -1,0 +1,62 @@
+"""The state of an installation, read from Redis alone."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from bankwire import Client, without_secrets
+from scrapers.health import SourceHealth, read_health
+from worker import audit
+from worker.backlog import read_backlog
+from worker.heartbeat import WorkerState, read_workers, server_seconds
+from worker.model_store import active_model
+
+
+class Queues(Struct):
+    waiting: int
+    in_progress: int
+    oldest_waiting_seconds: int
+    feedback: int
+    review: int
+    dead: int
+
+
+class Status(Struct):
+    redis: str
+    persistent: bool
+    model: str | None
+    workers: list[WorkerState]
+    sources: list[SourceHealth]
+    queues: Queues
+    events: int
+    events_by_class: dict[str, int]
+    labelled_articles: int
+    audit: audit.AuditReport
+
+
+def read_status(client: Client) -> Status:
+    server, keys = client.redis, client.keys
+    model, backlog = active_model(client), read_backlog(client)
+    oldest = server_seconds(client) - backlog.oldest_ms // 1000 if backlog.oldest_ms else 0
+    persistence: Any = server.info("persistence")
+    return Status(
+        redis=without_secrets(client.url),
+        persistent=bool(persistence["aof_enabled"]),
+        model=model.name if model else None,
+        workers=read_workers(client)[0],
+        sources=read_health(client),
+        queues=Queues(
+            waiting=backlog.waiting,
+            in_progress=backlog.in_progress,
+            oldest_waiting_seconds=max(0, oldest),
+            feedback=server.xlen(keys.feedback),
+            review=server.zcard(keys.review),
+            dead=server.xlen(keys.dead),
+        ),
+        events=server.xlen(keys.tagged),
+        events_by_class={
+            label: server.xlen(keys.tagged_as(label)) for label in (model.classes if model else ())
+        },
+        labelled_articles=server.hlen(keys.labelled),
+        audit=audit.summarise(audit.read_audits(client)),
+    )

@@ -1,0 +1,77 @@
+"""The worker's main loop: entries in, events and dead letters out."""
+
+import logging
+from collections.abc import Sequence
+from random import Random
+
+import redis
+
+from bankwire import Article, Client, InvalidMessageError
+from worker import events, meters
+from worker.entries import DeadLetter, Entry, decode, warn_of
+from worker.heartbeat import Heartbeat
+from worker.inbox import Batch, Inbox
+from worker.learning import Learning
+from worker.publisher import Publisher, Tagged
+from worker.settings import Settings
+
+_log = logging.getLogger("bankwire.worker")
+
+
+class Tagger:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self.inbox = Inbox(client, settings.reclaim_seconds)
+        self.learning = Learning(client, settings.model, settings.lenders)
+        self._publisher = Publisher(client, settings.retention)
+        self._heartbeat = Heartbeat(client, self.inbox.consumer)
+        self._chance = Random()
+        self._unfinished: Batch | None = None
+
+    def prepare(self) -> None:
+        self.inbox.open()
+        self.learning.resume()
+
+    def step(self) -> None:
+        """Tag one batch, with every label that was logged before it arrived."""
+        # A batch that Redis refused is retried from memory: a redelivery would count against it.
+        if self._unfinished is None:
+            self._unfinished, changes = self.inbox.take(then=self.learning.ask_for_changes)
+            self.learning.apply(*changes)
+        self.finish(self._unfinished)
+        self._unfinished = None
+        self._heartbeat.beat(self.learning.current)
+
+    def close(self) -> None:
+        self._heartbeat.leave()
+
+    def finish(self, batch: Batch) -> None:
+        entry_ids = [entry[0] for entry in (*batch.entries, *batch.dead)]
+        if not entry_ids:
+            return
+        tagged, dead = self._tag(batch.entries)
+        dead += batch.dead
+        self._publisher.finish(entry_ids, tagged, dead)
+        meters.count_batch(entry_ids)
+        warn_of(dead)
+
+    def _tag(self, entries: Sequence[Entry]) -> tuple[list[Tagged], list[DeadLetter]]:
+        articles, dead = [], []
+        try:
+            for entry_id, fields in entries:
+                try:
+                    articles.append(Article.from_fields(decode(fields)))
+                except InvalidMessageError as error:
+                    dead.append(DeadLetter.of(entry_id, fields, str(error)))
+            return events.tag(articles, self.learning.current, self._chance), dead
+        except redis.RedisError:
+            raise
+        except Exception as error:
+            # A fault that one entry sets off must not stop the rest.
+            if len(entries) == 1:
+                _log.exception("Tagging failed on one entry")
+                return [], [DeadLetter.of(*entries[0], f"tagging failed: {error!r}")]
+            results = [self._tag([entry]) for entry in entries]
+            return (
+                [each for tagged, _ in results for each in tagged],
+                [letter for _, letters in results for letter in letters],
+            )
