@@ -18,8 +18,9 @@ _URL = re.compile(
     r"(?:https?://(?:[^/?#@]*@)?|//|(?=[\w-]+\.[\w.-]+/))(?:www\.|m\.|amp\.)?([^/?#]+)([^?#]*)(.*)",
     re.IGNORECASE | re.DOTALL,
 )
-_ALIASES = {"economictimes.com": "economictimes.indiatimes.com"} | {
-    "timesofindia.com": "timesofindia.indiatimes.com"
+_ALIASES = {
+    "economictimes.com": "economictimes.indiatimes.com",
+    "timesofindia.com": "timesofindia.indiatimes.com",
 }
 # These number their articles across all sections, and a query never picks the article.
 _NUMBERED = {
@@ -75,7 +76,7 @@ def _address(url: str) -> str:
     if rest:
         query, mark, route = rest.removeprefix("?").partition("#")
         rest = "?" + "&".join(sorted(query.split("&"))) + mark + route
-        if host in _PATH_DECIDES and _is_slug(path.rpartition("/")[2]):
+        if host in _PATH_DECIDES and path.rpartition("/")[2].count("-") >= 2:
             rest = ""
     return host + _without_slug(host, path) + rest if path or rest else ""
 
@@ -86,11 +87,8 @@ def _without_slug(host: str, path: str) -> str:
     if not number or _DATE_OR_AMOUNT.search(number[2]):
         return path
     section, _, slug = path[: number.start()].rpartition("/")
-    if not _is_slug(slug):
+    # "video-1234567" and "/top-news/1234567" name a kind or a section, not a story.
+    if slug.count("-") < (2 if number[1] == "/" else 1):
         return path
     # Elsewhere, videos and stories may each be counted from one.
     return f"{'' if host in _ONE_SEQUENCE else section} {number[1]}{number[2]}"
-
-
-def _is_slug(segment: str) -> bool:
-    return segment.count("-") >= 2

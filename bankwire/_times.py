@@ -14,9 +14,10 @@ _HOURS_FROM_UTC = {
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"SGT": 8, "HKT": 8, "JST": 9, "AEST": 10, "AEDT": 11},
 }
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d)")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:$|[T ]\d\d)|\d{8}T\d\d")
 _RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} [12]\d{3} \d\d:\d\d:\d\d (?:GMT|\+\d{4})")
 _UNIX = re.compile(r"(\d{9,10})(?:\.\d+)?|(1\d{9})\d{3}(?:\.0+)?")
+_DATE_ALONE = r"(?:\w+,? )?(?:\d\d? [A-Z]+|[A-Z]+ \d\d?),? \d{4}|\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}"
 # Spellings that dateutil refuses or misreads, each with one that it reads rightly.
 _RESPELLINGS = [
     (r"\((\w+)\)$", r" \1"),
@@ -25,7 +26,7 @@ _RESPELLINGS = [
     (r"\||\bHRS\b", " "),
     (r"(?<![\d:.])(\d\d?)\.(\d\d)(?=\s*(?:[AP]\.?M|IST))", r"\1:\2"),
     (r"([+-])(\d)([03]0)$", r"\g<1>0\2\3"),
-    (r"^([^:]*?\d)\s*(\+[\d:]+|-\d\d:\d\d|(?<= )-\d{4}|[A-Z]{1,2}T|UTC|Z)$", r"\1 00:00 \2"),
+    (rf"^({_DATE_ALONE})\s*([+-]\d\d:?\d\d|[A-Z]{{1,2}}T|UTC|Z)$", r"\1 00:00 \2"),
 ]
 
 

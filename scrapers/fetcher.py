@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from http.client import responses
+from typing import Literal
 
 from httpx import URL, InvalidURL
 from protego import Protego
@@ -15,14 +16,14 @@ from bankwire import InvalidMessageError, format_time, parse_time
 from scrapers.addresses import is_loopback, site
 from scrapers.faults import Failure, SourceError
 from scrapers.network import PROXY_REFUSAL, Network, Reply
-from scrapers.text import decode
 
-MAX_LISTING_BYTES = 20_000_000
-MAX_PAGE_BYTES = 5_000_000
+# A preview is one request that a person makes, so like robots.txt it asks no leave.
+Kind = Literal["listing", "page", "robots", "preview"]
+
+MAX_BYTES = {"listing": 20_000_000, "preview": 20_000_000, "page": 5_000_000, "robots": 2_000_000}
 MAX_REDIRECTS = 5
 SECONDS_BETWEEN_REQUESTS = 1.0
 SECONDS_BETWEEN_LOOPBACK_PAGES = 0.2
-_MAX_ROBOTS_BYTES = 2_000_000
 _ROBOTS_LIFE = timedelta(hours=1)
 _LONGEST_PAUSE = timedelta(days=1)
 _LONGEST_CRAWL_DELAY = 600
@@ -62,34 +63,23 @@ class Fetcher:
         self._site = lru_cache(maxsize=2_000)(lambda name: _Site())
 
     async def get(
-        self,
-        url: str,
-        deadline: float,
-        *,
-        page: bool = False,
-        headers: dict[str, str] | None = None,
+        self, url: str, deadline: float, kind: Kind, headers: dict[str, str] | None = None
     ) -> Reply:
         """A 200 or a 304, else SourceError. Waiting for a turn doesn't count against `deadline`."""
-        limit = MAX_PAGE_BYTES if page else MAX_LISTING_BYTES
-        return await self._follow(url, deadline, limit, headers or {}, page=page)
-
-    async def _follow(
-        self, link: str, deadline: float, limit: int, headers: dict[str, str], *, page: bool | None
-    ) -> Reply:
-        """`page` is None for robots.txt itself."""
-        url, remaining = URL(), deadline
+        link, address, remaining = url, URL(), deadline
         for _ in range(MAX_REDIRECTS + 1):
-            url = _joined(url, link)
-            if page is not None:
-                await self._ask_leave(url, deadline, page=page)
-            self._respect_pause(url)
+            address = _joined(address, link)
+            if kind in ("listing", "page"):
+                await self._ask_leave(address, deadline, page=kind == "page")
+            self._respect_pause(address)
             started = time.monotonic()
             try:
                 async with asyncio.timeout(remaining):
-                    reply = await self._network.get(url, headers, limit)
+                    reply = await self._network.get(address, headers or {}, MAX_BYTES[kind])
             except TimeoutError:
                 raise SourceError(
-                    "unreachable", f"timeout: no whole answer from {site(url)} in {deadline:g} s"
+                    "unreachable",
+                    f"timeout: no whole answer from {site(address)} in {deadline:g} s",
                 ) from None
             remaining -= time.monotonic() - started
             if reply.status in (200, 304):
@@ -104,8 +94,7 @@ class Fetcher:
         if state.robots_expire <= self.clock():
             if not state.reading_robots or state.reading_robots.done():
                 state.reading_robots = asyncio.create_task(self._read_robots(url, deadline))
-            # While robots.txt can't be read, the last copy stands. With none, nothing is allowed.
-            if not state.robots and (error := await asyncio.shield(state.reading_robots)):
+            if error := await asyncio.shield(state.reading_robots):
                 raise SourceError(error.state, f"{error} (robots.txt)", retry_at=error.retry_at)
         assert state.robots
         if not state.robots.can_fetch(str(url), self._robot_name):
@@ -118,16 +107,17 @@ class Fetcher:
             await state.wait_turn(gap, page=page)
 
     async def _read_robots(self, url: URL, deadline: float) -> SourceError | None:
-        address = str(url.join("/robots.txt"))
-        try:
-            body = (await self._follow(address, deadline, _MAX_ROBOTS_BYTES, {}, page=None)).body
-        except SourceError as error:
-            # RFC 9309: a file that is absent or refused sets no rules, unlike a server's failure.
-            if error.state == "unreachable" or error.status == 429 or error.retry_at:
-                return error
-            body = b""
         state = self._site(site(url))
-        state.robots = await asyncio.to_thread(lambda: Protego.parse(decode(body)))
+        try:
+            reply = await self.get(str(url.join("/robots.txt")), deadline, "robots")
+            state.robots = await asyncio.to_thread(lambda: Protego.parse(reply.text()))
+        except SourceError as error:
+            # RFC 9309: a file that is absent or refused sets no rules. While the server fails,
+            # the last copy stands, and with none, nothing is allowed.
+            if error.state != "unreachable" and error.status != 429 and not error.retry_at:
+                state.robots = Protego.parse("")
+            elif not state.robots:
+                return error
         state.robots_expire = self.clock() + _ROBOTS_LIFE
         return None
 

@@ -3,18 +3,18 @@
 import html
 import io
 import re
-from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime
-from difflib import SequenceMatcher
 from typing import Any
 
 import feedparser
 from lxml import etree
 from msgspec import Struct
 
-from bankwire import Article, article_id
+from bankwire import Article
 from scrapers.entries import Entry, read_date, to_article, web_address
 from scrapers.faults import SourceError
+from scrapers.namesakes import tell_apart
 from scrapers.sources import Source
 
 MAX_ENTRIES = 50_000
@@ -41,7 +41,9 @@ def is_listing(text: str) -> bool:
     return bool((root := _ROOT.search(text)) and root[1].lower() != "html")
 
 
-def read_listing(text: str, source: Source, base: str, now: datetime) -> Listing:
+def read_listing(
+    text: str, source: Source, base: str, now: datetime, seen: Mapping[str, str] | None = None
+) -> Listing:
     """Links are relative to `base`, and dates after `now` become `now`."""
     root = _ROOT.search(text)
     if not root or root[1].lower() == "html":
@@ -51,13 +53,17 @@ def read_listing(text: str, source: Source, base: str, now: datetime) -> Listing
         raise SourceError("not_a_feed", f"over {MAX_ENTRIES:,} entries or {MAX_TAGS:,} tags")
     # Starting at the root leaves out any DOCTYPE, and so every entity that it could define.
     xml = _mended(text[root.start() :])
-    entries = _sitemap_entries(xml) if root[1] in ("urlset", "sitemapindex") else _feed_entries(xml)
+    if root[1] in ("urlset", "sitemapindex"):
+        entries = _sitemap_entries(xml)
+    else:
+        entries, home_page = _feed_entries(xml)
+        base = base or home_page
     if root[1] == "sitemapindex":
         dated = {web_address(each.link, base): each.dates for each in entries}
         return Listing([], {url: read_date(dated[url], source.timezone) for url in dated if url})
 
     articles = [article for entry in entries if (article := to_article(entry, source, base))]
-    _tell_apart(articles)
+    tell_apart(articles, seen or {})
     for article in articles:
         # After the id is made, which must not depend on the time of the poll.
         article.published = article.published and min(article.published, now)
@@ -72,7 +78,8 @@ def _mended(xml: str) -> str:
     )
 
 
-def _feed_entries(xml: str) -> list[Entry]:
+def _feed_entries(xml: str) -> tuple[list[Entry], str]:
+    """The items, and the address of the feed's site."""
     # feedparser takes a photo's caption and title for the item's own, unless they are renamed.
     prefixes = "|".join({"media", *_MEDIA_PREFIX.findall(xml)[:5]})
     xml = re.sub(rf"(</?)(?:{prefixes}):", r"\1unused_", xml)
@@ -82,7 +89,7 @@ def _feed_entries(xml: str) -> list[Entry]:
     )
     if feed.bozo and not feed.entries:
         raise SourceError("not_a_feed", "the feed is broken or cut short, and has no items")
-    return [_feed_entry(dict(item)) for item in feed.entries]
+    return [_feed_entry(dict(item)) for item in feed.entries], feed.feed.get("link", "")
 
 
 def _feed_entry(item: dict[str, Any]) -> Entry:
@@ -131,20 +138,3 @@ def _text(node: Any) -> str:
 def _numeric_entities_decoded(link: str) -> str:
     """Not named ones: "&copy=1" is a parameter."""
     return re.sub(r"&#\w{1,8};", lambda entity: html.unescape(entity[0]), link)
-
-
-def _tell_apart(articles: list[Article]) -> None:
-    """Notices that all link to one page are known by their titles."""
-    by_url = defaultdict(list)
-    for article in articles:
-        by_url[article.url].append(article)
-    for group in by_url.values():
-        titles = sorted({article.title[:200] for article in group})
-        if len(titles) > 2 or (len(titles) == 2 and not _is_edit(*titles)):
-            for each in group:
-                each.id = article_id("", each.source, each.title, each.published)
-
-
-def _is_edit(one: str, other: str) -> bool:
-    same_figures = re.findall(r"\d+", one) == re.findall(r"\d+", other)
-    return same_figures and SequenceMatcher(None, one, other).ratio() > 0.6

@@ -88,7 +88,7 @@ class PageQueue:
         deadline = self._source.timeout_seconds or _PAGE_DEADLINE
         try:
             async with asyncio.timeout(due - time.time()):
-                reply = await self._fetcher.get(item.url, deadline, page=True)
+                reply = await self._fetcher.get(item.url, deadline, "page")
             self._refusals = 0
             async with self._parsing:
                 return completed(item, await asyncio.to_thread(self._read, reply))

@@ -9,17 +9,15 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 from msgspec.structs import replace
-from soupsieve import SelectorSyntaxError
 
 from bankwire import Article
-from scrapers.entries import MAX_BODY, MAX_TITLE, Entry, headline_from, to_article, web_address
+from scrapers.bodies import free_body
+from scrapers.entries import MAX_TITLE, Entry, headline_from, to_article, web_address
 from scrapers.faults import SourceError
-from scrapers.publishers import BODY_SELECTORS
 from scrapers.sources import Source
 from scrapers.text import plain
 
 MAX_TAGS = 100_000
-_MAX_MATCHES = 500
 
 _ARTICLE_TYPE = re.compile(r"Article|Posting|Report")
 _STRING_FIELD = re.compile(r'"([@\w]{1,30})"\s*:\s*("(?:[^"\\]|\\.)*+"|false)(?=\s*[,}\\])', re.S)
@@ -49,8 +47,9 @@ def read_page(text: str, source: Source, url: str, now: datetime) -> Article:
             meta.get("datepublished", ""),
         ),
         data.get("description") or meta.get("og:description") or meta.get("description", ""),
-        _free_body(soup, data, source),
     )
+    # Some templates escape line breaks twice.
+    entry.body = re.sub(r"\\[nrt]", " ", free_body(soup, data, source.selectors, entry.summary))
     is_error = not data and not entry.body and _ERROR_HEADING.search(f"{tab_title} {headings}")
     article = to_article(entry, source, url)
     if not article or is_error or not (data or article.summary):
@@ -132,24 +131,3 @@ def _headline(stated: str, headings: list[str]) -> str:
         if branded or heading.startswith(stated.rstrip(".…")):
             return heading
     return stated
-
-
-def _free_body(soup: BeautifulSoup, data: dict[str, str], source: Source) -> str:
-    if data.get("isAccessibleForFree", "").lower().endswith("false"):
-        paid: list[Any] = []
-        with suppress(SelectorSyntaxError, NotImplementedError, ValueError, RecursionError):
-            paid = soup.select(data.get("cssSelector", "")[:100])
-        if not paid:
-            return ""
-        for element in paid:
-            element.extract()
-    elif body := data.get("articleBody"):
-        return body
-    for selector in (*source.selectors, *BODY_SELECTORS):
-        matches = soup.select(selector, limit=_MAX_MATCHES)
-        matched = set(map(id, matches))
-        outermost = (each for each in matches if matched.isdisjoint(map(id, each.parents)))
-        markup = " ".join(map(str, outermost))
-        if plain(markup, MAX_BODY):
-            return markup
-    return ""

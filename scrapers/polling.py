@@ -31,7 +31,7 @@ class Document(Struct, omit_defaults=True):
     digest: str = ""
     validators: dict[str, str] = {}
     conditional_polls: int = 0
-    ids: str = ""
+    urls_by_id: dict[str, str] = {}
     wanted: int = 0
     sitemaps: list[str] = []
 
@@ -65,8 +65,8 @@ class Poll:
         """Whether this poll shares no item with the one before."""
         if not self.newest:
             return False
-        before = _ids(self._before)
-        return bool(before) and before.isdisjoint(_ids(self.documents))
+        before = _urls_by_id(self._before)
+        return bool(before) and before.keys().isdisjoint(_urls_by_id(self.documents))
 
     async def _visit(self, url: str, depth: int) -> None:
         # By a hash, since the source's own URL can hold a password.
@@ -92,7 +92,7 @@ class Poll:
     async def _read(self, url: str, known: Document) -> Document:
         conditional = known.conditional_polls + 1 < _UNCONDITIONAL_EVERY
         headers = known.validators if conditional else {}
-        reply = await self._fetcher.get(url, self._source.deadline, headers=headers)
+        reply = await self._fetcher.get(url, self._source.deadline, "listing", headers)
         now = self._fetcher.clock().replace(microsecond=0)
         if reply.status == 304:
             if not known.digest:
@@ -104,19 +104,19 @@ class Poll:
         if digest == known.digest:
             return replace(known, validators=validators, conditional_polls=0)
 
+        seen = _urls_by_id(self._before)
         async with self._parsing:
             listing = await asyncio.to_thread(
-                lambda: read_listing(reply.text(), self._source, reply.address, now)
+                lambda: read_listing(reply.text(), self._source, reply.address, now, seen)
             )
-        seen = _ids(self._before)
         new = [article for article in listing.articles if article.id not in seen]
-        wanted = {each.id for each in listing.articles if is_wanted(each, self._source, now)}
+        wanted = {each.id for each in listing.articles if _is_wanted(each, self._source, now)}
         await self._deliver([article for article in new if article.id in wanted])
         dates = (self.newest, *(article.published or now for article in new))
         self.newest = max(filter(None, dates), default=None)
         # A feed that is empty for a moment has not forgotten its items.
-        ids = " ".join(article.id for article in listing.articles) or known.ids
-        return Document(digest, validators, 0, ids, len(wanted), self._recent(listing, now))
+        urls = {article.id: article.url for article in listing.articles} or known.urls_by_id
+        return Document(digest, validators, 0, urls, len(wanted), self._recent(listing, now))
 
     def _recent(self, listing: Listing, now: datetime) -> list[str]:
         """The sitemaps worth reading, newest first. An index with only old ones gives one."""
@@ -131,14 +131,16 @@ def is_old(published: datetime | None, source: Source, now: datetime) -> bool:
     return bool(limit and published and now - published > limit)
 
 
-def is_wanted(article: Article, source: Source, now: datetime) -> bool:
-    if is_old(article.published, source, now):
-        return False
+def passes_filter(article: Article, source: Source) -> bool:
     return not source.path_filter or bool(re.search(source.path_filter, urlsplit(article.url).path))
 
 
-def _ids(documents: dict[str, Document]) -> set[str]:
-    return {each for document in documents.values() for each in document.ids.split()}
+def _is_wanted(article: Article, source: Source, now: datetime) -> bool:
+    return not is_old(article.published, source, now) and passes_filter(article, source)
+
+
+def _urls_by_id(documents: dict[str, Document]) -> dict[str, str]:
+    return dict(pair for document in documents.values() for pair in document.urls_by_id.items())
 
 
 def _validators(reply: Reply, now: datetime) -> dict[str, str]:

@@ -49,7 +49,7 @@ def load_sources(tables: list[dict[str, Any]] | None) -> list[Source]:
             raise BankwireError(f"source number {len(sources) + 1} needs a name")
         try:
             source = _from_table(table)
-        except ValueError as error:
+        except (BankwireError, msgspec.ValidationError) as error:
             reason = re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))
             raise BankwireError(f"source {name[:200]!r}: {reason}") from error
         if sources.setdefault(source.name.casefold(), source) is not source:
@@ -64,6 +64,13 @@ def find_source(name: str, sources: list[Source]) -> Source | None:
         if _folded(source.name) == _folded(name) or source.name == built_in:
             return source
     return _from_table({"name": built_in}) if built_in else None
+
+
+def check_timezone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError) as error:
+        raise BankwireError(f"timezone {name!r} is not a zone such as Asia/Kolkata") from error
 
 
 def printable_url(url: str) -> str:
@@ -85,7 +92,7 @@ def _from_table(table: dict[str, Any]) -> Source:
     for setting in table.keys() - Source.__struct_fields__:
         close = get_close_matches(setting, Source.__struct_fields__, 1)
         hint = f"; did you mean {close[0]}?" if close else ""
-        raise ValueError(f"unknown setting {setting!r}{hint}")
+        raise BankwireError(f"unknown setting {setting!r}{hint}")
     if name := _built_in_name(table["name"]):
         preset = BUILT_IN[name]
         if table.get("url", preset["url"]) == preset["url"]:
@@ -94,18 +101,13 @@ def _from_table(table: dict[str, Any]) -> Source:
             # The built-in filter suits the built-in address; on another it would drop news unasked.
             table = preset | {"path_filter": ""} | table
     elif "url" not in table:
-        raise ValueError(f"url is missing, and the built-in sources are {', '.join(BUILT_IN)}")
+        raise BankwireError(f"url is missing, and the built-in sources are {', '.join(BUILT_IN)}")
     if isinstance(table.get("selectors"), str):
         table = table | {"selectors": [table["selectors"]]}
     source = msgspec.convert(table, Source, strict=False)
     _check_url(source.url)
     _check_patterns(source)
-    try:
-        ZoneInfo(source.timezone)
-    except (KeyError, ValueError, OSError) as error:
-        raise ValueError(
-            f"timezone {source.timezone!r} is not a zone such as Asia/Kolkata or UTC"
-        ) from error
+    check_timezone(source.timezone)
     return source
 
 
@@ -116,18 +118,18 @@ def _check_url(url: str) -> None:
     except ValueError:
         usable = False
     if not usable or not url.isprintable() or url != url.strip() or " " in parts.netloc:
-        raise ValueError("url must be a web address such as https://example.com/feed.xml")
+        raise BankwireError("url must be a web address such as https://example.com/feed.xml")
 
 
 def _check_patterns(source: Source) -> None:
     try:
         re.compile(source.path_filter)
     except re.error as error:
-        raise ValueError(f"path_filter is not a regular expression: {error}") from error
+        raise BankwireError(f"path_filter is not a regular expression: {error}") from error
     for selector in source.selectors:
         import soupsieve
 
         try:
             soupsieve.compile(selector)
         except (soupsieve.SelectorSyntaxError, NotImplementedError) as error:
-            raise ValueError(f"selectors: {selector!r} is not a CSS selector") from error
+            raise BankwireError(f"selectors: {selector!r} is not a CSS selector") from error

@@ -51,14 +51,14 @@ class Store:
                 .execute()
             )
         )
-        return await self._load(source) if taken else max(float(left), 1) / 1000
+        return await self.load(source) if taken else max(float(left), 1) / 1000
 
     async def keep_turn(self, source: Source) -> None:
         await self._call(self._redis.expire, self._turn(source), LEASE_SECONDS, gt=True)
 
     async def end_back_off(self, source: Source, now: datetime) -> None:
         """Whoever restarts a scraper may have mended the fault. A publisher's pause still holds."""
-        memory = (await self._load(source)).memory
+        memory = (await self.load(source)).memory
         paused = memory.retry_at and memory.retry_at > now
         resting = await self._call(self._redis.get, self._turn(source)) == b"resting"
         if memory.failures and resting and not paused:
@@ -134,7 +134,7 @@ class Store:
                 self._redis.xadd, self._keys.sources, entry | counts, maxlen=_STREAM_LENGTH
             )
 
-    async def _load(self, source: Source) -> Record:
+    async def load(self, source: Source) -> Record:
         key = source_key(self._keys, source.fingerprint)
         health, memory = await self._call(self._redis.hmget, key, "health", "memory")
         if not (health and memory):

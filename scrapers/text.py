@@ -30,6 +30,8 @@ _REPAIRS = ftfy.TextFixerConfig(
 
 def decode(body: bytes, charset: str | None = None) -> str:
     """Bytes that are valid UTF-8 are that, whatever they are declared to be."""
+    if not body:
+        return ""
     encodings = ["utf-8", charset] if charset else ["utf-8"]
     return UnicodeDammit(body, user_encodings=encodings, is_html=True).unicode_markup or ""
 

@@ -51,7 +51,7 @@ def after_success(source: Source, before: Record, poll: Poll, now: datetime) -> 
     if is_stale(source, quiet_since, now):
         detail = f"it answers, but has had nothing new since {format_time(quiet_since)}"
         return Record(replace(health, state="stale", detail=detail), memory)
-    listed = sum(len(each.ids.split()) for each in poll.documents.values())
+    listed = sum(len(each.urls_by_id) for each in poll.documents.values())
     wanted = sum(each.wanted for each in poll.documents.values())
     detail = f"{wanted:,} item{'' if wanted == 1 else 's'}"
     if listed > wanted:

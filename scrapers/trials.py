@@ -1,0 +1,77 @@
+"""Trying a source, URL or file once, with no Redis: what `preview` and `doctor` show."""
+
+import asyncio
+from pathlib import Path
+
+from httpx import URL
+from msgspec import Struct
+
+from bankwire import Article, without_secrets
+from scrapers.faults import SourceError
+from scrapers.fetcher import MAX_BYTES, Fetcher, utc_now
+from scrapers.health import SourceHealth
+from scrapers.listings import Listing, is_listing, read_listing
+from scrapers.network import Network, unpacked
+from scrapers.pages import completed, read_page
+from scrapers.polling import Poll
+from scrapers.sources import Source
+from scrapers.text import decode
+from scrapers.verdicts import Memory, Record, after_failure, after_success, unchecked
+
+
+class Trial(Struct):
+    health: SourceHealth
+    proxy: str = ""
+    """The one that it went through, without any password."""
+    pages: str = ""
+    """How the newest item's page went, if it needs one."""
+
+
+def preview_file(path: Path, source: Source) -> Listing:
+    limit = MAX_BYTES["preview"]
+    with path.open("rb") as file:
+        return _read_any(decode(unpacked(file.read(limit + 1), limit)), source, "")
+
+
+async def preview_url(source: Source, network: Network) -> Listing:
+    reply = await Fetcher(network).get(source.url, source.deadline, "preview")
+    return _read_any(reply.text(), source, reply.address)
+
+
+async def try_sources(sources: list[Source], network: Network) -> list[Trial]:
+    """Poll each source as the daemon would, and fetch one page of those that need pages."""
+    fetcher, parsing = Fetcher(network), asyncio.Semaphore(1)
+    trials = await asyncio.gather(*(_try(source, fetcher, parsing) for source in sources))
+    for source, trial in zip(sources, trials, strict=True):
+        trial.proxy = without_secrets(network.proxy_for(URL(source.url)) or "")
+    return trials
+
+
+def _read_any(text: str, source: Source, url: str) -> Listing:
+    if is_listing(text):
+        return read_listing(text, source, url, utc_now())
+    return Listing([read_page(text, source, url, utc_now())], {})
+
+
+async def _try(source: Source, fetcher: Fetcher, parsing: asyncio.Semaphore) -> Trial:
+    bare: list[Article] = []
+
+    async def keep(articles: list[Article]) -> None:
+        bare.extend(each for each in articles if each.url and not each.summary)
+
+    before, now = Record(unchecked(source), Memory()), utc_now().replace(microsecond=0)
+    poll = Poll(source, {}, fetcher, keep, parsing)
+    try:
+        await poll.run()
+    except SourceError as error:
+        return Trial(after_failure(before, error, now).health)
+    trial = Trial(after_success(source, before, poll, now).health)
+    if bare and source.fetch_pages:
+        item = max(bare, key=lambda each: each.published or now)
+        try:
+            reply = await fetcher.get(item.url, source.deadline, "page")
+            item = completed(item, read_page(reply.text(), source, reply.address, now))
+            trial.pages = "its newest page has " + ("a summary" if item.summary else "no summary")
+        except SourceError as error:
+            trial.pages = f"headlines only, since its newest page fails: {error}"
+    return trial

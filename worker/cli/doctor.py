@@ -1,0 +1,88 @@
+"""`bankwire doctor`: whether the sources, the proxy and Redis can be used from this network."""
+
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from typer import Exit
+
+from worker.cli.options import Json, with_settings
+from worker.cli.output import print_json, printable, say
+
+if TYPE_CHECKING:
+    from scrapers.trials import Trial
+    from worker.settings import Settings
+
+
+class Finding(NamedTuple):
+    check: str
+    name: str
+    state: str
+    detail: str
+
+
+@with_settings("redis_url", "data_dir", "prefix")
+def doctor(settings: "Settings", json: Json = False) -> None:
+    """Check Redis, the proxy and every source from this network.
+
+    It polls each source once and submits nothing. The exit status is 1 unless all is ok.
+    """
+    from scrapers import threads
+    from scrapers.network import Network
+    from scrapers.sources import load_sources
+    from scrapers.trials import try_sources
+
+    sources = load_sources(settings.sources)
+    network = Network(sources, settings.user_agent, settings.ca_file)
+    say(f"Checking Redis and {len(sources)} sources, as {network.user_agent!r}...")
+    redis = _check_redis(settings)
+    trials = threads.run(try_sources(sources, network))
+    findings = [redis, *_check_proxies(trials), *map(_source_finding, trials)]
+    width = max(len(each.name) for each in findings)
+    for each in findings:
+        if json:
+            print_json(each._asdict() | {"ok": each.state == "ok"})
+        else:
+            print(
+                printable(f"{each.check:<6}  {each.name:<{width}}  {each.state:<11}  {each.detail}")
+            )
+    if failed := sum(each.state != "ok" for each in findings):
+        say(f"{failed} of {len(findings)} checks failed.")
+        raise Exit(1)
+
+
+def _check_redis(settings: "Settings") -> Finding:
+    from redis import RedisError
+
+    from bankwire import BankwireError, without_secrets
+    from worker import server_checks
+    from worker.private_redis import private_redis
+
+    name = without_secrets(settings.redis_url) if settings.redis_url else "private"
+    try:
+        server = nullcontext() if settings.redis_url else private_redis(settings.home)
+        with server, server_checks.connect(settings) as client:
+            server_checks.check_fit_for_daemon(client)
+            info: Any = client.redis.info()
+    except (BankwireError, RedisError) as error:
+        return Finding("redis", name, "failed", str(error))
+    kept = "on" if info.get("aof_enabled") else "off, so a crash of Redis loses recent labels"
+    return Finding("redis", name, "ok", f"version {info['redis_version']}; appendonly is {kept}")
+
+
+def _check_proxies(trials: list["Trial"]) -> list[Finding]:
+    """A proxy works if any source answers through it."""
+    findings = []
+    for proxy in dict.fromkeys(trial.proxy for trial in trials if trial.proxy):
+        through = [trial.health for trial in trials if trial.proxy == proxy]
+        if answered := sum(each.state != "unreachable" for each in through):
+            outcome = "ok", f"{answered} of {len(through)} sources answered through it"
+        else:
+            outcome = "failed", f"no source answered through it: {through[0].detail}"
+        findings.append(Finding("proxy", proxy, *outcome))
+    return findings or [Finding("proxy", "none", "ok", "every source is fetched directly")]
+
+
+def _source_finding(trial: "Trial") -> Finding:
+    health = trial.health
+    detail = "; ".join(filter(None, (health.detail, trial.pages)))
+    return Finding("source", health.name, health.state, detail)

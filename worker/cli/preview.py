@@ -1,0 +1,94 @@
+"""`bankwire preview`: what the scrapers make of a source, URL or file."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from worker.cli.options import Json, with_settings
+from worker.cli.output import print_json, printable, say
+
+if TYPE_CHECKING:
+    from bankwire import Article
+    from scrapers.sources import Source
+    from worker.settings import Settings
+
+_SHOWN_CHARACTERS = 300
+
+
+@with_settings()
+def preview(
+    settings: "Settings",
+    target: Annotated[str, Argument(metavar="SOURCE|URL|FILE", help="What to read.")],
+    timezone: Annotated[
+        str | None,
+        Option(metavar="ZONE", help="Of dates with no zone; the source's, else Asia/Kolkata."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Print the articles in a feed or sitemap, or the one in a page.
+
+    It shows them whatever their age, fetches nothing further, and needs no Redis.
+    """
+    from bankwire import BankwireError
+    from scrapers import threads
+    from scrapers.faults import SourceError
+    from scrapers.network import Network
+    from scrapers.polling import passes_filter
+    from scrapers.sources import printable_url
+    from scrapers.trials import preview_file, preview_url
+
+    source = _source(settings, target, timezone)
+    try:
+        if source.url:
+            network = Network([source], settings.user_agent, settings.ca_file)
+            listing = threads.run(preview_url(source, network))
+        else:
+            listing = preview_file(Path(target), source)
+    except SourceError as error:
+        where = printable_url(source.url) if source.url else target
+        raise BankwireError(f"{where}: {error.state}: {error}") from error
+
+    shown = [article for article in listing.articles if passes_filter(article, source)]
+    for article in shown:
+        (print_json if json else _print_article)(article)
+    if listing.sitemaps:
+        say(f"This is an index of {len(listing.sitemaps):,} sitemaps. Preview one of them:")
+        for url in listing.sitemaps:
+            say(f"  {url}")
+    elif left_out := len(listing.articles) - len(shown):
+        say(f"Articles: {len(shown):,}, and {left_out:,} left out by path_filter.")
+    elif not json:
+        say(f"Articles: {len(shown):,}.")
+
+
+def _source(settings: "Settings", target: str, timezone: str | None) -> "Source":
+    """A file is a source with no URL."""
+    from msgspec.structs import replace
+
+    from bankwire import BankwireError
+    from scrapers.sources import Source, check_timezone, find_source, load_sources, printable_url
+
+    path = Path(target)
+    if "://" in target:
+        (source,) = load_sources([{"name": "the URL", "url": target}])
+        source = replace(source, name=printable_url(target).split("/")[2])
+    elif path.exists() and not path.is_dir():
+        source = Source(path.name, "")
+    elif named := find_source(target, load_sources(settings.sources)):
+        source = named
+    else:
+        raise BankwireError(f"{target!r} is not a file, an http(s) URL or the name of a source")
+    return replace(source, timezone=check_timezone(timezone)) if timezone else source
+
+
+def _print_article(article: "Article") -> None:
+    from textwrap import shorten
+
+    fields = article.to_fields()
+    print(printable(article.title))
+    for name in ("published", "url", "summary", "body"):
+        if value := fields.get(name):
+            text = value if name == "url" else shorten(value, _SHOWN_CHARACTERS, placeholder="…")
+            print(f"  {name:<9}  {printable(text)}")
+    print()
