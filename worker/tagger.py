@@ -45,7 +45,7 @@ class Tagger:
         self._heartbeat.leave()
 
     def finish(self, batch: Batch) -> None:
-        entry_ids = [entry[0] for entry in (*batch.entries, *batch.dead)]
+        entry_ids = [entry[0] for entry in batch.entries] + [each.entry_id for each in batch.dead]
         if not entry_ids:
             return
         tagged, dead = self._tag(batch.entries)
