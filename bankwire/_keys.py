@@ -18,6 +18,10 @@ class Keys:
         self.offers = self.named("offers")
         self.audits = self.named("audits")
         self.sources = self.named("sources")
+        self.watchlist = self.named("watchlist")
+        self.stories = self.named("stories")
+        self.copies = self.named("stories:copies")
+        self.asked = self.named("stories:asked")
         self.dead = self.named("dead")
         self.labels = self.named("labels")
         self.labelled = self.named("labelled")
@@ -40,6 +44,9 @@ class Keys:
 
     def body(self, article_id: str) -> str:
         return self.named(f"body:{article_id}")
+
+    def story_label(self, story: str) -> str:
+        return self.named(f"stories:label:{story}")
 
     def lease(self, article_id: str) -> str:
         return self.named(f"lease:{article_id}")

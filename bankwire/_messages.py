@@ -147,14 +147,18 @@ class Event(Struct, kw_only=True, omit_defaults=True):
 
 
 class Offer(Struct, kw_only=True, frozen=True):
-    """Why an article is in the review queue, and the chance it had of being put there."""
+    """Why an article is in the review queue, and the chance it had of being put there.
 
-    reason: Literal["unsure", "audit"]
+    Once another copy of its story has a label, that is the `suggested_label`, except in an audit.
+    """
+
+    reason: Literal["unsure", "audit", "copy"]
     probability: float
     priority: float
-    frozen_label: str
+    frozen_label: str = ""
     offered_at: datetime
     skipped_by: tuple[str, ...] = ()
+    suggested_label: str | None = None
 
 
 class ReviewItem(Struct):
