@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from uuid import uuid4
 
 import msgspec
 
+from bankwire._backpressure import when_there_is_room
 from bankwire._connection import connect, default_data_dir, private_url
 from bankwire._keys import Keys
 from bankwire._messages import Article, Event, Feedback, Offer, ReviewItem
@@ -36,17 +38,24 @@ class Client:
             for name in ("submit.lua", "claim.lua")
         )
 
-    def submit(self, articles: Iterable[Article]) -> list[bool]:
-        """Queue articles for tagging. Says of each whether it was new; repeats are left out."""
+    def submit(
+        self, articles: Iterable[Article], *, max_backlog: int = 250_000, wait: bool = True
+    ) -> list[bool]:
+        """Queue articles for tagging. Says of each whether it was new; repeats are left out.
+
+        While `max_backlog` articles are waiting, or Redis is full, this waits for room, or with
+        `wait=False` raises `redis.ResponseError`.
+        """
         keys = [self.keys.articles, self.keys.queued, self.keys.published, self.keys.labelled]
         added: list[bool] = []
         remaining = iter(articles)
         while batch := list(islice(remaining, _SUBMIT_BATCH)):
-            arguments: list[str | int] = []
+            arguments: list[str | int] = [max_backlog]
             for article in batch:
                 fields = article.to_fields()
                 arguments += (article.id, 2 * len(fields), *chain.from_iterable(fields.items()))
-            added += map(bool, self._submit(keys, arguments))
+            send = partial(self._submit, keys, arguments)
+            added += map(bool, when_there_is_room(send) if wait else send())
         return added
 
     def subscribe(

@@ -1,9 +1,14 @@
 #!lua
 -- Adds each article that is not already queued, published or labelled.
 -- KEYS: articles, queued, published, labelled.
--- ARGV: for each article, its id, a count, and that many field names and values.
+-- ARGV: the most that may wait; then each article's id, a count, and that many names and values.
 -- Returns 1 for each article added and 0 for each repeat.
 local articles, queued, published, labelled = unpack(KEYS)
+
+-- Both are asked, as `queued` outlives a deleted stream and `articles` keeps finished entries.
+if math.min(redis.call('HLEN', queued), redis.call('XLEN', articles)) >= tonumber(ARGV[1]) then
+  return redis.error_reply('BACKLOG ' .. ARGV[1] .. ' articles are already waiting for a worker')
+end
 
 local function is_known(id)
   if redis.call('ZSCORE', published, id) or redis.call('HEXISTS', labelled, id) == 1 then
@@ -14,7 +19,7 @@ local function is_known(id)
   return entry and #redis.call('XRANGE', articles, entry, entry) == 1
 end
 
-local added, at = {}, 1
+local added, at = {}, 2
 while at <= #ARGV do
   local id, last = ARGV[at], at + 1 + ARGV[at + 1]
   if is_known(id) then
