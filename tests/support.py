@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from bankwire import Article
 from worker.backlog import read_backlog
 from worker.feedback import FeedbackReader
 from worker.settings import Settings
@@ -56,3 +57,14 @@ class Worker:
         self.client.submit(articles)
         self.drain()
         return [self.client.event(article.id) for article in articles]
+
+
+def banking(article_id="b1", **fields):
+    """An invented article that any sound model calls Banking."""
+    title = "RBI fines Kestrel Bank for lapses in loan and deposit rules"
+    return Article(title, id=article_id, **fields)
+
+
+def sport(article_id="s1", **fields):
+    """An invented article that any sound model calls Non-Banking."""
+    return Article("Opening batter's century wins the cricket match", id=article_id, **fields)

@@ -13,6 +13,8 @@ from bankwire import InvalidMessageError
 RawFields = dict[bytes, bytes]
 Entry = tuple[bytes, RawFields]
 
+DELETED = "the entry was deleted before a worker could finish it"
+
 _MAX_ENTRY_BYTES = 4_000_000
 _KEPT_OF_OVERSIZED_FIELD = 10_000
 _PAGE = 1_000
@@ -22,7 +24,7 @@ _log = logging.getLogger("bankwire.worker")
 
 def decode(fields: RawFields | None) -> dict[str, str]:
     if not fields:
-        raise InvalidMessageError("the entry was deleted before a worker could finish it")
+        raise InvalidMessageError(DELETED)
     if (size := _size(fields)) > _MAX_ENTRY_BYTES:
         raise InvalidMessageError(
             f"the entry is too large: {size:,} bytes, and the limit is {_MAX_ENTRY_BYTES:,}"

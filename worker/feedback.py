@@ -36,6 +36,7 @@ class FeedbackReader:
             return False
         # Read before any article is looked up: one that was finished by now is sure to be found.
         oldest_untagged_ms = read_backlog(client).oldest_ms
+        log_length = client.redis.xlen(client.keys.labels)
         settlement = Settlement(client, model.classes, self._retention)
         settled, dead = [], []
         for entry_id, fields in entries:
@@ -59,7 +60,7 @@ class FeedbackReader:
             commands.append(("XADD", client.keys.dead, "*", "stream", stream, *pairs))
         commands.append(("XDEL", stream, *settled))
         words = [word for command in commands for word in (len(command), *command)]
-        won = bool(self._script([stream], [settled[0], *words]))
+        won = bool(self._script([stream, client.keys.labels], [settled[0], log_length, *words]))
         if won:
             warn_of(dead)
         return won

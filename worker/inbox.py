@@ -11,7 +11,7 @@ import redis
 from redis.client import Pipeline
 
 from bankwire import WORKERS, Client
-from worker.entries import DeadLetter, Entry
+from worker.entries import DELETED, DeadLetter, Entry, warn_of
 
 BATCH = 500
 _BLOCK_MS = 500
@@ -34,11 +34,11 @@ class Inbox:
         self.consumer = f"{socket.gethostname()}-{os.getpid()}-{token_hex(2)}"
         self._server = client.redis
         self._stream = client.keys.articles
+        self._dead = client.keys.dead
         self._reclaim_seconds = reclaim_seconds
         self._reclaim_at = 0.0
         self._cursor = b"0-0"
         self._has_leftovers = False
-        self._deleted: list[Entry] = []
 
     def open(self) -> None:
         """Join the group. Call it again after an error, which may have hidden a delivery."""
@@ -59,8 +59,9 @@ class Inbox:
         `then` adds commands that run the moment the entries arrive, in the same round trip.
         Their replies are returned with the batch.
         """
-        self._reclaim()
         deliveries = self._deliveries_of_next_leftover()
+        if not deliveries and self._reclaim():
+            deliveries = self._deliveries_of_next_leftover()
         position = "0" if deliveries else ">"
         count = 1 if deliveries >= _SUSPECT_AFTER else BATCH
         pipeline = self._server.pipeline(transaction=False)
@@ -68,11 +69,10 @@ class Inbox:
         then(pipeline)
         reply, *others = pipeline.execute()
         entries: list[Entry] = reply[0][1] if reply else []
-        deleted, self._deleted = self._deleted, []
         if deliveries >= _CONDEMNED_AFTER:
             reason = f"a worker died each of the {deliveries} times that it took this entry"
-            return Batch(deleted, [DeadLetter.of(*entry, reason) for entry in entries]), others
-        return Batch(entries + deleted, []), others
+            return Batch([], [DeadLetter.of(*entry, reason) for entry in entries]), others
+        return Batch(entries, []), others
 
     def _deliveries_of_next_leftover(self) -> int:
         if not self._has_leftovers:
@@ -81,14 +81,18 @@ class Inbox:
         self._has_leftovers = bool(own)
         return max(1, int(own[0]["times_delivered"])) if own else 0
 
-    def _reclaim(self) -> None:
-        if self._has_leftovers or time.monotonic() < self._reclaim_at:
-            return
+    def _reclaim(self) -> bool:
+        if time.monotonic() < self._reclaim_at:
+            return False
         idle_ms = int(self._reclaim_seconds * 1000)
         arguments = (WORKERS, self.consumer, idle_ms, self._cursor, "COUNT", BATCH, "JUSTID")
         reply: Any = self._server.eval(_CLAIM, 1, self._stream, *arguments)
         self._cursor, claimed, deleted = reply
         self._has_leftovers = bool(claimed)
-        self._deleted += [(entry_id, {}) for entry_id in deleted]
+        for entry_id in deleted:
+            letter = DeadLetter.of(entry_id, None, DELETED)
+            self._server.xadd(self._dead, {"stream": self._stream, **letter._asdict()})  # type: ignore[dict-item]
+            warn_of([letter])
         if self._cursor == b"0-0":
             self._reclaim_at = time.monotonic() + self._reclaim_seconds / 4
+        return self._has_leftovers

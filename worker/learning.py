@@ -118,6 +118,8 @@ class Learning:
         return active, model_store.fetch(self._client, active, self._lenders)
 
     def _start_rebuild(self, info: ModelInfo) -> None:
+        if self._rebuild:
+            self._rebuild.cancel()
         self._rebuild = self._builder.submit(self._rebuilt, info)
         wait([self._rebuild], _REBUILD_WAIT_SECONDS)
 

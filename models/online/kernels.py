@@ -24,7 +24,7 @@ class Members(NamedTuple):
     evidence: Floats  # for each feature: how much is known of it, which shortens its steps
     right: Doubles  # for each member: the lambda of the examples it got right
     wrong: Doubles
-    votes: Doubles  # they sum to one
+    votes: Doubles  # for each member: how much it counts
 
 
 class Examples(NamedTuple):

@@ -1,0 +1,109 @@
+import doctest
+from math import log
+from random import Random
+
+import numpy as np
+import pytest
+from river import evaluate, metrics
+
+from models.online import ensembles, kernels
+from models.online.ensembles import OzaBagging, OzaBoosting
+
+
+def draws(seed, mean=1.0, members=3):
+    return [kernels.poisson(mean, np.uint64(seed), member) for member in range(members)]
+
+
+def learn(learner, label, seed, scores=(0.0, 0.0)):
+    features = ensembles._as_features({7: 1.0})
+    learner.learn(
+        kernels.Examples(
+            features,
+            np.array([scores], np.float32),
+            np.array([label]),
+            np.ones(1),
+            np.array([seed], np.uint64),
+        )
+    )
+    return learner._members.weights[1].reshape(learner.n_models, -1)
+
+
+def test_the_example_in_the_docstring_runs():
+    assert doctest.testmod(ensembles) == (0, 3)
+
+
+@pytest.mark.parametrize("mean", [0.2, 1.0, 4.0])
+def test_draws_are_poisson_and_independent_between_members(mean):
+    counts = np.array([draws(seed, mean, 2) for seed in range(10_000)])
+    assert counts.mean() == pytest.approx(mean, rel=0.05)
+    assert counts.var() == pytest.approx(mean, rel=0.05)
+    assert abs(np.corrcoef(counts.T)[0, 1]) < 0.04
+
+
+def test_a_bagged_member_takes_one_step_for_each_draw():
+    seed = next(seed for seed in range(1_000) if draws(seed) == [0, 1, 2])
+    weights = learn(OzaBagging("ab", n_models=3, rate=1), 0, seed)
+
+    # At p = 0.5 a step is (1 - p) / (1 + p(1 - p)) = 0.4. Then p = 1 / (1 + e^-0.8) = 0.68997,
+    # and the next is 0.31003 / 1.21391 = 0.25540.
+    assert weights == pytest.approx(np.array([[0, 0], [0.4, -0.4], [0.6554, -0.6554]]), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("classes", "is_right", "error", "next_lambda"),
+    [
+        # With 7 right and 2 wrong before it, and an example of weight 1.
+        (2, True, 2.5 / 11, 1 / (2 * 8.5 / 11)),
+        (2, False, 3.5 / 11, 1 / (2 * 3.5 / 11)),
+        (4, True, 2.75 / 11, 1 / (4 * 8.25 / 11)),
+        (4, False, 3.75 / 11, 3 / (4 * 3.75 / 11)),
+    ],
+)
+def test_boosting_follows_oza_and_russells_rule(classes, is_right, error, next_lambda):
+    members = OzaBoosting(range(classes), n_models=1)._members
+    members.right[0], members.wrong[0] = 7, 2
+    assert kernels.boost(members, 0, 1.0, is_right, classes) == pytest.approx(next_lambda)
+    assert members.votes[0] == pytest.approx(log((1 - error) / error) + log(classes - 1))
+
+
+def test_lambda_is_capped_and_a_member_worse_than_guessing_has_no_vote():
+    members = OzaBoosting("ab", n_models=2)._members
+    members.right[0] = members.wrong[1] = 1_000
+    assert kernels.boost(members, 0, 1.0, False, 2) == kernels.MAX_LAMBDA
+    kernels.boost(members, 1, 1.0, False, 2)
+    assert members.votes[1] < 1e-5
+
+
+def test_a_boosted_member_draws_with_the_lambda_that_it_was_handed():
+    # The first member draws 0 and errs. Its error is then 1.5 / 102, so lambda is at its cap.
+    seed = next(s for s in range(9_999) if draws(s)[:2] == [0, 0] and draws(s, 4.0)[1] == 2)
+    learner = OzaBoosting("ab", n_models=2, rate=1)
+    learner._members.right[0] = 100
+    weights = learn(learner, 1, seed)
+    assert weights == pytest.approx(np.array([[0, 0], [-0.6554, 0.6554]]), abs=1e-4)
+    assert learner._members.right.tolist() == [100, 4]
+
+
+@pytest.mark.parametrize("kind", [OzaBagging, OzaBoosting])
+class TestAsRiverClassifier:
+    def stream(self):
+        chance = Random(0)
+        for _ in range(400):
+            label = chance.choice("abc")
+            yield {f"{label}{chance.randrange(5)}": 1.0, f"noise{chance.randrange(20)}": 1.0}, label
+
+    def test_rivers_evaluator_runs_it(self, kind):
+        accuracy = evaluate.progressive_val_score(self.stream(), kind("abc"), metrics.Accuracy())
+        assert accuracy.get() > 0.9
+
+    def test_untrained_it_answers_evenly(self, kind):
+        assert kind("ab").predict_proba_one({"word": 1.0}) == {"a": 0.5, "b": 0.5}
+
+    def test_a_clone_agrees_and_predicting_changes_nothing(self, kind):
+        one = kind("abc")
+        other = one.clone()
+        for x, y in self.stream():
+            one.predict_one(x)
+            one.learn_one(x, y)
+            other.learn_one(x, y)
+        assert one.predict_proba_one({"a1": 1.0}) == other.predict_proba_one({"a1": 1.0})

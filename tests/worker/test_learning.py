@@ -1,0 +1,150 @@
+from itertools import count
+
+import pytest
+
+from bankwire import Article, BankwireError
+from models.text import Example
+from models.training import train
+from tests.support import Worker, banking, events, wait_until
+from worker import model_store
+from worker.label_log import read_log
+
+NEWS = [
+    "Zorvath posts a rise in quarterly profit",
+    "Zorvath names a new chief executive",
+    "Shares of Zorvath slip after results",
+    "Zorvath to raise Rs 400 crore",
+    "Zorvath opens offices in three states",
+]
+PROBE = "Zorvath board approves a dividend"
+_numbers = count()
+
+
+def answer(worker):
+    """What a worker makes of the probe, once it has caught up with the log."""
+    last = max((entry.number for entry in read_log(worker.client)), default=0)
+
+    def caught_up():
+        (event,) = worker.tag(Article(PROBE, id=f"probe-{next(_numbers)}"))
+        return event.model.endswith(f"+{last}") and event
+
+    return wait_until(caught_up)
+
+
+def teach(worker, labeler="asha", label="Banking", times=1, name="a"):
+    articles = [Article(title, id=f"{name}{at}") for at, title in enumerate(NEWS * times)]
+    worker.tag(*articles)
+    for article in articles:
+        worker.client.label(article.id, label, labeler)
+    worker.drain()
+    return articles
+
+
+@pytest.fixture(scope="module")
+def other_model():
+    texts = {"Rain": "heavy rain floods streets", "Sun & Heat": "hot sun dries fields"}
+    examples = [
+        Example(f"{text} on day {day}", label=label)
+        for label, text in texts.items()
+        for day in range(20)
+    ]
+    return train(examples)
+
+
+def test_corrections_carry_over_to_stories_like_them(worker):
+    assert answer(worker).label != "Banking"
+    teach(worker)
+    after = answer(worker)
+    assert (after.label, after.model) == ("Banking", "default-1+5")
+
+
+def test_every_worker_and_a_restarted_one_agree_exactly(client, worker):
+    others = [Worker(client), Worker(client)]
+    teach(worker, times=4)
+    answer(others[0])
+    teach(others[0], "ravi", "Global", times=3, name="b")
+    client.label("a3", "Governmental", "ravi")
+    client.undo("b1", "ravi")
+    worker.drain()
+
+    answers = [answer(each).probabilities for each in (worker, *others, Worker(client))]
+    assert answers == answers[:1] * 4
+
+
+def test_label_then_undo_equals_never_labelled(client, worker):
+    teach(worker, times=4)
+    before = answer(worker).probabilities
+    articles = teach(worker, "ravi", "Global", times=4, name="b")
+    assert answer(worker).probabilities != before
+
+    for article in articles:
+        client.undo(article.id, "ravi")
+    worker.drain()
+    assert answer(worker).probabilities == before
+
+
+def test_a_rollout_and_a_rollback_need_no_restart(client, worker, other_model):
+    teach(worker)
+    before = answer(worker)
+
+    model_store.activate(client, other_model)
+    wait_until(lambda: answer(worker).model.startswith(other_model.name))
+    (event,) = worker.tag(Article("hot sun dries fields"))
+    assert client.redis.xlen("bankwire:tagged:sun---heat") > 0
+    assert event.label == "Sun & Heat"
+
+    model_store.roll_back(client)
+    wait_until(lambda: answer(worker).model == before.model)
+    assert answer(worker).probabilities == before.probabilities
+
+
+def test_a_joining_worker_takes_the_model_in_redis(client, other_model):
+    model_store.activate(client, other_model)
+    assert answer(Worker(client)).model == f"{other_model.name}+0"
+
+
+def test_a_worker_given_another_model_refuses_to_start(client, worker, other_model, tmp_path):
+    other_model.save(tmp_path / "other")
+    with pytest.raises(BankwireError, match="model activate"):
+        Worker(client, model=tmp_path / "other")
+
+
+def test_classes_that_would_share_a_stream_are_refused(client):
+    examples = [
+        Example(f"{word} {day}", label=label)
+        for label, word in (("A B", "rain"), ("A&B", "sun"))
+        for day in range(20)
+    ]
+    with pytest.raises(BankwireError, match="would share the stream bankwire:tagged:a-b"):
+        model_store.activate(client, train(examples))
+
+
+def test_a_damaged_model_in_redis_leaves_the_running_one(client, worker, other_model, caplog):
+    info = model_store.activate(client, other_model)
+    key = f"{client.keys.model}:{info.digest}"
+    client.redis.hset(key, mapping=dict.fromkeys(client.redis.hkeys(key), "damaged"))
+    wait_until(lambda: answer(worker) and "Staying with default-1" in caplog.text)
+    assert answer(worker).model == "default-1+0"
+
+
+def test_labels_that_a_model_was_trained_on_are_not_learned_again(client, worker):
+    teach(worker)
+    examples = [
+        Example(entry.article.title, label=entry.label, log_key=entry.key)
+        for entry in read_log(client)
+    ]
+    examples += [Example(f"Oil falls on day {day}", label="Global") for day in range(10)]
+    model_store.activate(client, train(examples))
+    assert Worker(client).tagger.learning.current.live.report().labels == 0
+
+
+def test_an_emptied_redis_gets_its_model_back_and_labels_are_forgotten(client, worker):
+    frozen = answer(worker).probabilities
+    teach(worker)
+    answer(worker)
+    client.redis.flushall()
+
+    worker.tagger.prepare()
+    assert answer(worker).probabilities == frozen
+    worker.tag(banking())
+    assert events(client, "Banking")[-1]["id"] == "b1"
