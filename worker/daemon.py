@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from threading import Event
+from threading import Event, Thread
 
 import redis
 
-from bankwire import Client
+from bankwire import BankwireError, Client
+from worker import vitals
 from worker.feedback import FeedbackReader
 from worker.heartbeat import server_seconds
 from worker.settings import Settings
@@ -55,22 +56,25 @@ def repeat(
     recover: Callable[[], None] | None = None,
     pause: float = 0,
 ) -> None:
-    """Call `step` until stopped. After an error from Redis, say why once, and keep trying."""
+    """Call `step` until stopped. When Redis or the disk fails, say why once and keep trying."""
     trouble = ""
     while not stop.is_set():
         try:
             if trouble and recover:
                 recover()
             step()
-        except redis.RedisError as error:
-            if repr(error) != trouble:
-                _log.warning("%s is waiting for Redis: %s", name, error)
-            trouble = repr(error)
+        except (redis.RedisError, BankwireError, OSError) as error:
+            reason = f"Redis: {error}" if isinstance(error, redis.RedisError) else str(error)
+            if reason != trouble:
+                _log.warning("%s is waiting. %s", name, reason)
+            trouble = reason
+            vitals.record(name, trouble)
             stop.wait(_RETRY_SECONDS)
         else:
             if trouble:
                 _log.info("%s has resumed", name)
             trouble = ""
+            vitals.record(name, pause=pause)
             stop.wait(pause)
 
 
@@ -90,9 +94,10 @@ def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
 
 
 def stop_on_signals() -> Event:
+    """The event is set from another thread, as a handler may interrupt one that holds its lock."""
     stop = Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # `nohup` ignores hang-ups on purpose.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: stop.set())
+            signal.signal(number, lambda *_: Thread(target=stop.set).start())
     return stop

@@ -74,8 +74,12 @@ def roll_back(client: Client) -> ModelInfo:
 def fetch(client: Client, info: ModelInfo, lenders: Path | None) -> "Model":
     from models.model import Model
 
+    return Model.from_files(files_of(client, info), lenders)
+
+
+def files_of(client: Client, info: ModelInfo) -> dict[str, bytes]:
     files: Any = client.redis.hgetall(_files_key(client, info))
-    return Model.from_files({name.decode(): data for name, data in files.items()}, lenders)
+    return {name.decode(): data for name, data in files.items()}
 
 
 def _atomically(client: Client, switch: Callable[[Pipeline], ModelInfo]) -> ModelInfo:

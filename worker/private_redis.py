@@ -1,6 +1,7 @@
 """The Redis server that `run` starts when the operator names none."""
 
 import fcntl
+import logging
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,9 @@ import redis
 from bankwire import BankwireError, Client, private_socket, private_url
 
 _STOP_SECONDS = 60
+_FULL_DISK_BYTES = 1_000_000
+
+_log = logging.getLogger("bankwire")
 
 
 class PrivateRedis:
@@ -31,12 +35,17 @@ class PrivateRedis:
         """Start the server, unless one has these files open: then adopt it."""
         if self._process and self._process.poll() is None:
             return
+        if self._process:
+            _log.warning(
+                "The private Redis stopped, and is being restarted. %s", self._last_words()
+            )
         self._process = None
         while not self._answers():
             if self._process is None:
                 self._start()
             elif self._process.poll() is not None:
-                raise BankwireError(self._failure())
+                self._process = None
+                raise BankwireError(f"the private Redis did not start. {self._last_words()}")
             time.sleep(0.02)
 
     def stop(self) -> None:
@@ -82,10 +91,13 @@ class PrivateRedis:
                     umask=0o077,
                 )
 
-    def _failure(self) -> str:
+    def _last_words(self) -> str:
+        # A server on a full disk can't write down why it stopped.
+        if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
+            return f"The disk that holds {self.folder} is full"
         log = self.folder / "redis.log"
         last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        return f"the private Redis did not start: {last_line} (see {log})"
+        return f"{log} ends: {last_line.partition(' # ')[2] or last_line}"
 
 
 @contextmanager

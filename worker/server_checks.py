@@ -1,5 +1,6 @@
 """What must be true of a Redis server before bankwire uses it."""
 
+import logging
 import time
 from typing import Any
 
@@ -9,6 +10,8 @@ from bankwire import BankwireError, Client, private_socket, without_secrets
 from worker.settings import Settings
 
 DATA_FORMAT = 1
+
+_log = logging.getLogger("bankwire")
 
 
 def connect(settings: Settings) -> Client:
@@ -36,7 +39,12 @@ def check_fit_for_daemon(client: Client) -> None:
         raise BankwireError(
             f"Redis has maxmemory-policy {policy}, which can delete labels: set it to noeviction"
         )
-    client.redis.set(client.keys.format, DATA_FORMAT, nx=True)
+    if policy.startswith("volatile") and info.get("maxmemory"):
+        _log.warning("With maxmemory-policy %s, a full Redis deletes recent articles' text", policy)
+    if not info.get("aof_enabled"):
+        _log.warning("Redis has appendonly off, so a crash can lose labels: set it to yes")
+    if not client.redis.exists(client.keys.format):
+        client.redis.set(client.keys.format, DATA_FORMAT)
 
 
 def _stored_format(client: Client) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -25,6 +25,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     fast: bool = False
     retention_days: Annotated[float, Meta(gt=0, le=3650)] = 30
     reclaim_seconds: Annotated[float, Meta(gt=0, le=3600)] = 15
+    metrics_port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+    metrics_host: str = "127.0.0.1"
+    log_format: Literal["text", "json"] = "text"
     user_agent: str | None = None
     ca_file: Path | None = None
     # The scrapers check these tables; None means the default sources.
@@ -57,7 +60,9 @@ def load_settings(config: Path | None = None, **options: object) -> Settings:
         variable = f"BANKWIRE_{name.upper()}"
         if text := os.environ.get(variable):
             values |= _checked({name: text}, variable)
-    given = {name: value for name, value in options.items() if value not in (None, False)}
+    given = {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
     return Settings(**values | _checked(given, "the command line"))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bankwire import Client, without_secrets
 from scrapers.health import SourceHealth, read_health
@@ -10,6 +10,8 @@ from worker import audit
 from worker.backlog import read_backlog
 from worker.heartbeat import WorkerState, read_workers, server_seconds
 from worker.model_store import active_model
+
+_MOST_LAG_SECONDS = 300
 
 
 class Queues(Struct):
@@ -32,6 +34,28 @@ class Status(Struct):
     events_by_class: dict[str, int]
     labelled_articles: int
     audit: audit.AuditReport
+    problems: list[str] = field(default_factory=list)
+    """What keeps news from flowing."""
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        failing = [source for source in self.sources if source.failing]
+        lag = self.queues.oldest_waiting_seconds
+        if not self.workers:
+            self.problems.append("no worker is running")
+        if lag > _MOST_LAG_SECONDS:
+            self.problems.append(f"an article has waited {lag:,} s to be tagged")
+        if failing and len(failing) == len(self.sources):
+            self.problems.append("no source can be reached")
+        self.warnings += [
+            f"{source.name} is {source.state}"
+            for source in self.sources
+            if source.failing or source.state == "stale"
+        ]
+        if not self.persistent:
+            self.warnings.append("Redis has appendonly off, so a crash can lose labels")
+        if any(worker.guard.state == "fallback" for worker in self.workers):
+            self.warnings.append("labels do harm, so the frozen model answers")
 
 
 def read_status(client: Client) -> Status:

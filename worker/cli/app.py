@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from worker.cli import model
+from worker.cli import dead, model
+from worker.cli.backup import backup, restore
 from worker.cli.doctor import doctor
 from worker.cli.export import export
 from worker.cli.label import import_labels, label, skip, undo
@@ -30,7 +31,8 @@ for command in (run, tail, status, submit, export, review, label, skip, undo):
     app.command()(command)
 app.command("import")(import_labels)
 app.add_typer(model.commands, name="model")
-for command in (preview, doctor):
+app.add_typer(dead.commands, name="dead")
+for command in (backup, restore, preview, doctor):
     app.command()(command)
 
 

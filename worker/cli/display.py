@@ -4,6 +4,7 @@ import shlex
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from shutil import which
@@ -14,7 +15,7 @@ from bankwire import Client, Event, default_data_dir, private_socket, without_se
 from scrapers.health import read_health
 from scrapers.sources import Source
 from worker.cli.headlines import headline
-from worker.cli.output import say
+from worker.cli.logs import notices
 from worker.model_store import active_model
 from worker.review import FOCUS
 from worker.settings import Settings
@@ -39,19 +40,25 @@ class Display:
     def greet(self, roles: Sequence[str]) -> None:
         settings = self._settings
         if settings.demo:
-            say("This is the demo: every article is invented, and kept apart from live data.")
+            notices.info(
+                "This is the demo: every article is invented, and kept apart from live data."
+            )
         if settings.redis_url:
             address = ["-u", without_secrets(settings.redis_url)]
         else:
             address = ["-s", str(private_socket(settings.home))]
         read = ["XREAD", "BLOCK", "0", "STREAMS", self._stream, "0"]
-        say(f"Running: {', '.join(roles)}. Ctrl-C stops. To subscribe, from another terminal:")
-        say(f"  {shlex.join(self._tail_command())}")
-        say(f"  {shlex.join(['redis-cli', *address, *read])}")
+        notices.info(
+            f"Running: {', '.join(roles)}. Ctrl-C stops. To subscribe, from another terminal:"
+        )
+        notices.info(f"  {shlex.join(self._tail_command())}")
+        notices.info(f"  {shlex.join(['redis-cli', *address, *read])}")
 
     def step(self) -> None:
         if message := self._channel.get_message(timeout=0.5):
-            print(headline(msgspec.json.decode(message["data"], type=Event)), flush=True)
+            # A closed pipe or a full disk is no reason to stop tagging.
+            with suppress(OSError):
+                print(headline(msgspec.json.decode(message["data"], type=Event)), flush=True)
         if self._untried and time.monotonic() > self._check_at:
             self._check_at = time.monotonic() + _CHECK_SECONDS
             self._check_first_polls()
@@ -68,7 +75,7 @@ class Display:
             self._untried = set()
         elif failing.keys() == self._untried:
             self._untried = set()
-            say(
+            notices.warning(
                 "No source can be reached; still trying. `bankwire doctor` says why, and "
                 "`bankwire run --demo` shows invented news without a network."
             )

@@ -68,6 +68,8 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "model": (Path | None, "DIR", "A model made by `train`, in place of the default one."),
     "lenders": (Path | None, "FILE", "More lenders to recognise."),
     "fast": (bool, None, "Use the hashed model alone."),
+    "metrics_port": (int | None, "PORT", "Serve /metrics, /healthz and /readyz on this port."),
+    "log_format": (str | None, "text|json", "The form of the log on standard error."),
     "config": (Path | None, "FILE", "A TOML file of settings and sources."),
 }
 

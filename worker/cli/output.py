@@ -1,6 +1,5 @@
 """Results go to standard output; progress, logs and errors go to standard error."""
 
-import logging
 import re
 import sys
 from functools import cache
@@ -33,19 +32,6 @@ def console(*, stderr: bool = False) -> "Console":
 def say(message: str) -> None:
     """One line on standard error."""
     print(printable(message), file=sys.stderr, flush=True)
-
-
-class _PrintableFormatter(logging.Formatter):
-    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
-        return printable(super().formatMessage(record))
-
-
-def log_to_stderr() -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(_PrintableFormatter("%(asctime)s %(levelname)s %(message)s", "%F %T"))
-    logger = logging.getLogger("bankwire")
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
 
 
 def print_json(value: object) -> None:

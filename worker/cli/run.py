@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
+from worker.cli.logs import log_to_stderr, notices
 from worker.cli.options import REDIS, with_settings
-from worker.cli.output import log_to_stderr, say
 
 if TYPE_CHECKING:
     from worker.settings import Settings
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 ROLES = ("scraper", "worker")
 
 
-@with_settings(*REDIS, "model", "lenders", "fast")
+@with_settings(*REDIS, "model", "lenders", "fast", "metrics_port", "log_format")
 def run(
     settings: "Settings",
     roles: Annotated[
@@ -32,10 +32,11 @@ def run(
     from worker import daemon, server_checks
     from worker.cli.display import Display
     from worker.demo.site import demo_sources
+    from worker.monitoring import monitoring
     from worker.private_redis import private_redis
 
     chosen = _roles(roles)
-    log_to_stderr()
+    log_to_stderr(as_json=settings.log_format == "json")
     stop = daemon.stop_on_signals()
     with ExitStack() as stack:
         is_demo_site = settings.demo and "scraper" in chosen
@@ -46,13 +47,19 @@ def run(
         client = stack.enter_context(server_checks.connect(settings))
         server_checks.check_fit_for_daemon(client)
 
+        polled = sources if "scraper" in chosen else []
+        if settings.metrics_port is not None:
+            names = [source.name for source in polled]
+            served = monitoring(settings.metrics_host, settings.metrics_port, client, names)
+            notices.info("Metrics: %s/metrics", stack.enter_context(served))
+
         jobs: list[daemon.Job] = []
         if private:
             jobs.append(
                 partial(daemon.repeat, "The private server", private.ensure_running, pause=1)
             )
         if "worker" in chosen:
-            say("Loading the model. The first run also compiles it, which takes longer.")
+            notices.info("Loading the model. The first run also compiles it, which takes longer.")
             jobs += daemon.worker_jobs(client, settings)
         if "scraper" in chosen:
             from scrapers.service import scrape
@@ -60,11 +67,11 @@ def run(
             network = {"user_agent": settings.user_agent, "ca_file": settings.ca_file}
             jobs.append(partial(scrape, sources, client, **network))  # type: ignore[arg-type]
 
-        display = Display(client, settings, sources if "scraper" in chosen else [])
+        display = Display(client, settings, polled)
         display.greet(chosen)
         with daemon.running(jobs, stop):
             daemon.repeat("The display", display.step, stop)
-    say("Stopped.")
+    notices.info("Stopped.")
 
 
 def _roles(text: str) -> list[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from typer import Exit
+
 from worker.cli.options import REDIS, Json, with_settings
 from worker.cli.output import print_json, printable
 
@@ -14,7 +16,11 @@ if TYPE_CHECKING:
 
 @with_settings(*REDIS)
 def status(settings: "Settings", as_json: Json = False) -> None:
-    """Show the health of sources, queues and models."""
+    """Show the health of sources, queues and models.
+
+    The exit status is 0 while news is flowing, 1 if Redis can't be reached, and 3 if no worker is
+    running, an article has waited five minutes, or every source is failing.
+    """
     from worker.server_checks import connect
     from worker.status import read_status
 
@@ -22,19 +28,20 @@ def status(settings: "Settings", as_json: Json = False) -> None:
         state = read_status(client)
     if as_json:
         print_json(state)
-        return
-    for heading, lines in _sections(state).items():
-        for index, line in enumerate(lines):
-            print(f"{'' if index else heading:<10}{printable(line)}")
+    else:
+        for heading, lines in _sections(state).items():
+            for index, line in enumerate(lines):
+                print(f"{'' if index else heading:<10}{printable(line)}")
+    if state.problems:
+        raise Exit(3)
 
 
 def _sections(state: "Status") -> dict[str, list[str]]:
     queues = state.queues
-    risk = "" if state.persistent else " (appendonly is off: a crash can lose labels)"
     oldest = f", the oldest for {queues.oldest_waiting_seconds} s" if queues.waiting else ""
     by_class = "".join(f"; {name} {count:,}" for name, count in state.events_by_class.items())
     return {
-        "Redis": [state.redis + risk],
+        "Redis": [state.redis],
         "Model": [state.model or "none yet: the first worker installs the default"],
         "Workers": list(_workers(state)) or ["none running"],
         "Sources": list(_sources(state)) or ["none being polled"],
@@ -46,6 +53,8 @@ def _sections(state: "Status") -> dict[str, list[str]]:
         ],
         "Audit": list(_audit(state.audit)),
         "Dead": [f"{queues.dead:,} entries could not be used"],
+        "Warnings": state.warnings,
+        "Problems": state.problems,
     }
 
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from worker.cli.logs import log_to_stderr
 from worker.cli.options import REDIS, Json, Since, with_settings
-from worker.cli.output import log_to_stderr, print_json
+from worker.cli.output import print_json
 
 if TYPE_CHECKING:
     from worker.settings import Settings

@@ -1,0 +1,60 @@
+"""`bankwire backup` and `restore`: labels and models, to and from a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from worker.cli.options import REDIS, with_settings
+from worker.cli.output import printable
+
+if TYPE_CHECKING:
+    from bankwire import Client
+    from worker.backup import Contents
+    from worker.settings import Settings
+
+File = Annotated[Path, Argument(help="A zip file.")]
+
+
+@with_settings(*REDIS)
+def backup(settings: "Settings", file: File) -> None:
+    """Save the label log and the models to a file. The daemon may keep running."""
+    from bankwire import BankwireError
+    from worker.backup import back_up
+    from worker.model_store import active_model
+
+    # An empty backup of the wrong place must not replace a good one.
+    nothing = BankwireError("no worker has run here, so there is nothing to back up")
+    if not settings.redis_url and not settings.home.exists():
+        raise nothing
+    with _installation(settings) as client:
+        if active_model(client) is None:
+            raise nothing
+        _report("Saved", back_up(client, file))
+
+
+@with_settings(*REDIS)
+def restore(settings: "Settings", file: File) -> None:
+    """Bring back the labels and models in a backup. It never removes a label."""
+    from worker import backup
+
+    with _installation(settings) as client:
+        _report("Restored", backup.restore(client, file))
+
+
+@contextmanager
+def _installation(settings: "Settings") -> Iterator["Client"]:
+    """The private server is started if need be, so these work with the daemon stopped."""
+    from worker.private_redis import private_redis
+    from worker.server_checks import connect
+
+    server = nullcontext() if settings.redis_url else private_redis(settings.home)
+    with server, connect(settings) as client:
+        yield client
+
+
+def _report(verb: str, contents: "Contents") -> None:
+    model = contents.models.get("active", "none")
+    print(printable(f"{verb} {contents.labels:,} log entries and the model {model}"))

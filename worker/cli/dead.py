@@ -1,0 +1,54 @@
+"""`bankwire dead`: entries that could not be used."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Typer
+
+from worker.cli.options import REDIS, Json, with_settings
+from worker.cli.output import print_json, printable, say
+
+if TYPE_CHECKING:
+    from worker.settings import Settings
+
+commands = Typer(help="List or retry entries that could not be used.", rich_markup_mode=None)
+
+
+@commands.command("list")
+@with_settings(*REDIS)
+def list_letters(settings: "Settings", as_json: Json = False) -> None:
+    """Show each dead letter and why it is one. --json includes the whole entry."""
+    from worker.dead_letters import read_letters
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        for letter in read_letters(client):
+            if as_json:
+                print_json(letter)
+            else:
+                when, entry = f"{letter.at.astimezone():%d %b %H:%M}", str(letter.entry)[:120]
+                print(printable(f"{letter.id}  {when}  {letter.stream}  {letter.reason}  {entry}"))
+
+
+@commands.command()
+@with_settings(*REDIS)
+def retry(
+    settings: "Settings",
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="From `dead list`; else all of them.")
+    ] = None,
+) -> None:
+    """Send dead letters back to their streams. Any that still can't be used come back."""
+    from bankwire import BankwireError
+    from worker import dead_letters
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        letters = [each for each in dead_letters.read_letters(client) if not ids or each.id in ids]
+        if unknown := set(ids or ()) - {letter.id for letter in letters}:
+            raise BankwireError(f"no dead letter has the id {', '.join(sorted(unknown))}")
+        for letter in letters:
+            if letter.can_retry:
+                dead_letters.retry(client, letter)
+            else:
+                say(f"{letter.id} stays, as its sender must mend it: {letter.reason}")
+    print(f"Sent {sum(letter.can_retry for letter in letters):,} back")

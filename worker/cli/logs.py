@@ -1,0 +1,38 @@
+"""The log on standard error: a line for each record, as text or as JSON."""
+
+import json
+import logging
+from datetime import UTC, datetime
+
+from worker.cli.output import printable
+
+notices = logging.getLogger("bankwire.run")
+"""What `run` tells the person who started it. As text, these carry no time."""
+
+
+class _Text(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        if record.name == notices.name:
+            return printable(record.message)
+        level = "" if record.levelno == logging.INFO else f"{record.levelname}: "
+        return printable(f"{self.formatTime(record, '%F %T')} {level}{record.message}")
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        if record.exc_info:
+            fields["exception"] = self.formatException(record.exc_info)
+        return json.dumps(fields)
+
+
+def log_to_stderr(*, as_json: bool = False) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Json() if as_json else _Text())
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("bankwire").setLevel(logging.INFO)
