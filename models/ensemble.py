@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compiled import kernel
+from models.compiled import kernel, prefetch
 from models.features import DIMENSIONS, Features
 
 Floats = NDArray[np.float32]
+
+_LOOK_AHEAD = 24  # features; the table is larger than the cache, so rows are fetched early
 
 
 class Member(NamedTuple):
@@ -42,6 +44,11 @@ class Ensemble(NamedTuple):
         table[columns] = np.rint(weights / scales)
         offsets = np.concatenate([member.bias, member.hidden_bias]).astype(np.float32)
         return cls(table, scales, offsets, member.output.astype(np.float32))
+
+    def unpack(self) -> Member:
+        classes = self.output.shape[1]
+        linear, hidden = np.hsplit(self.table * self.scales, [classes])
+        return Member(linear, self.offsets[:classes], hidden, self.offsets[classes:], self.output)
 
     def scores(self, features: Features) -> Floats:
         return _score(*features, self.table, self.scales, self.offsets, self.output)
@@ -80,7 +87,10 @@ def _score(
     for row in range(len(scores)):
         sums[:] = 0
         for at in range(indptr[row], indptr[row + 1]):
-            feature, value = np.uint32(indices[at]), values[at]
+            ahead = indices[np.uint64(min(at + _LOOK_AHEAD, len(indices) - 1))]
+            prefetch(table.ctypes.data + ahead * len(sums))
+            prefetch(table.ctypes.data + (ahead + 1) * len(sums) - 1)
+            feature, value = np.uint32(indices[np.uint64(at)]), values[np.uint64(at)]
             for column in range(len(sums)):
                 sums[column] += value * np.float32(table[feature, column])
         for column in range(len(sums)):

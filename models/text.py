@@ -1,10 +1,14 @@
 """What a model reads."""
 
-from typing import Protocol
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Protocol, TypeVar
 
 import msgspec
 
-FIELDS = ("title", "summary", "body", "url", "source")
+BATCH = 500  # texts read at once: enough to be quick, and few enough to stay in the cache
+
+Each = TypeVar("Each")
 
 
 class Text(Protocol):
@@ -41,3 +45,9 @@ class Example(Item, frozen=True):
     random: bool = True
     # The label-log entry that this row came from, if any.
     log_key: str = ""
+
+
+def batches(things: Iterable[Each]) -> Iterator[list[Each]]:
+    rest = iter(things)
+    while batch := list(islice(rest, BATCH)):
+        yield batch

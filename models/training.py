@@ -1,47 +1,76 @@
 """Train a model from labelled texts."""
 
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
-from models.ensemble import Ensemble, fold
+from models.errors import DataError
 from models.features import Reader
-from models.fitting.blend import fit_blend
-from models.fitting.members import MEMBERS, balanced_weights, member_scores
-from models.fitting.rows import as_features, read_matrix, with_fields_hidden
-from models.model import Model, Reference
+from models.features.reader import scripts_of
+from models.fitting.continued import fit_continued
+from models.fitting.fresh import Progress, fit_fresh
+from models.model import Model
 from models.storage import Manifest
-from models.text import Example
+from models.text import Example, Text
+
+MAX_CLASSES = 100
 
 
-def train(examples: Sequence[Example], *, name: str = "") -> Model:
-    classes = tuple(sorted({example.label for example in examples}))
-    labels = np.array([classes.index(example.label) for example in examples])
-    random = np.random.default_rng(0)
-    reader = Reader.fit(examples)
-    views, owners = with_fields_hidden(examples, random)
-    matrix = read_matrix(reader, views)
-    columns = np.flatnonzero(np.bincount(matrix[: len(examples)].indices) >= 2)
-    rows = matrix[:, columns]
-    pool = random.permutation(np.flatnonzero([example.random for example in examples]))
-    held = np.sort(pool[: min(2000, len(pool) // 5)])
-    inside = np.flatnonzero(~np.isin(owners, held))
-    y = labels[owners][inside]
-    members = [fit(rows[inside], y, balanced_weights(y), len(classes)) for fit in MEMBERS.values()]
-    weights, bias = fit_blend(
-        np.array([member_scores(m, rows[held]) for m in members]), labels[held]
-    )
-    ensemble = Ensemble.pack(fold(members, weights, bias), columns)
-    features = as_features(matrix[held])
+def train(
+    examples: Sequence[Example],
+    *,
+    unlabelled: Sequence[Text] = (),
+    start: Model | None = None,
+    lenders: Path | None = None,
+    name: str = "",
+    progress: Progress = lambda done, total: None,
+) -> Model:
+    """Fit a model, from nothing or on top of `start`. The same input gives the same model.
+
+    `unlabelled` texts are learned from with the labels that a first model gives them.
+    """
+    learned = {example.log_key for example in examples if example.log_key}
+    # A repeat could be held out while its twin is learned, and make the model look too sure.
+    examples = list({(e.title, e.summary, e.body, e.label): e for e in examples}.values())
+    classes = _classes(examples, start.classes if start else ())
+    numbers = {label: number for number, label in enumerate(classes)}
+    labels = np.array([numbers[example.label] for example in examples])
+    if start is None:
+        reader = Reader.fit([*examples, *unlabelled], lenders)
+        fitted = fit_fresh(examples, labels, unlabelled, reader, progress)
+    elif unlabelled:
+        raise DataError("Unlabelled texts can't be used when starting from another model")
+    else:
+        old = start.reader
+        reader = Reader(old.word_lists, old.idf, old.scripts | scripts_of(examples), lenders)
+        fitted = fit_continued(examples, labels, classes, start, reader, progress)
+        learned |= start.learned
     manifest = Manifest(
         name=name,
         classes=classes,
-        class_shares=tuple(
-            (np.bincount(labels[pool], minlength=len(classes)) / len(pool)).tolist()
-        ),
+        class_shares=fitted.class_shares,
         examples=len(examples),
-        members=dict(zip(MEMBERS, weights.tolist(), strict=True)),
-        learned=tuple(sorted({example.log_key for example in examples} - {""})),
+        members=fitted.members,
+        started_from=start.name if start else None,
+        learned=tuple(sorted(learned)),
     )
-    reference = Reference(features, labels[held], ensemble.scores(features))
-    return Model.assemble(manifest, reader, ensemble, reference)
+    return Model.assemble(manifest, reader, fitted.ensemble, fitted.reference, lenders)
+
+
+def _classes(examples: Sequence[Example], known: tuple[str, ...]) -> tuple[str, ...]:
+    counts = Counter(example.label for example in examples)
+    classes = tuple(sorted({*counts, *known}))
+    if not examples:
+        raise DataError("There are no labelled rows to train on")
+    if len(classes) < 2:
+        raise DataError(f"Training needs two classes or more, and every row is {classes[0]!r}")
+    if len(classes) > MAX_CLASSES:
+        raise DataError(
+            f"There are {len(classes):,} classes and the limit is {MAX_CLASSES}: "
+            "is the right column taken as the label?"
+        )
+    if lone := [label for label, count in counts.items() if count == 1 and label not in known]:
+        raise DataError(f"A class needs two different examples, and {lone[0]!r} has one")
+    return classes

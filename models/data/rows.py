@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from models.data.columns import ARTICLE_COLUMNS, Vocabulary, match_columns
-from models.data.tables import Record, as_text, delimited_records, sheet_records
+from models.data.tables import UNDECODED, Record, as_text, delimited_records, mended, sheet_records
 from models.errors import DataError
 
 MAX_LINE = 10_000_000  # characters
@@ -27,6 +27,8 @@ class Row(msgspec.Struct, gc=False):
     fields: dict[str, str]  # by our names: title, summary, label and so on
     record: dict[str, Any]  # as the file has it
     error: str | None = None
+    file: str = ""
+    tabular: bool = True  # whether every row of its file has the same columns
 
 
 def read_rows(
@@ -42,6 +44,7 @@ def read_rows(
     `error`; a file that can't be read at all raises `DataError`.
     """
     told = columns or {}
+    origin = "standard input" if str(path) == "-" else str(path)
 
     @lru_cache(maxsize=64)
     def locate(names: tuple[str, ...]) -> dict[str, str]:
@@ -50,24 +53,26 @@ def read_rows(
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
             assert isinstance(file, io.BufferedReader)
-            for number, record, error in _records(file, encoding, vocabulary, told):
+            records, tabular = _records(file, encoding, vocabulary, told)
+            for number, record, error in records:
                 fields = {
                     field: value.strip() if type(value := record[name]) is str else as_text(value)
                     for field, name in locate(tuple(record)).items()
                 }
-                yield Row(number, fields, record, error)
+                yield Row(number, fields, record, error, origin, tabular)
     except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror or error}") from error
+        raise DataError(f"Cannot read {origin}: {error.strerror or error}") from error
     except (DataError, UnicodeError) as error:
-        raise DataError(f"Cannot read {path}: {error}") from error
+        raise DataError(f"Cannot read {origin}: {error}") from error
 
 
 def _records(
     file: io.BufferedReader, encoding: str | None, vocabulary: Vocabulary, told: Mapping[str, str]
-) -> Iterator[Record]:
+) -> tuple[Iterator[Record], bool]:
+    """The file's records, and whether they are a table's."""
     start = file.peek(4)
     if start.startswith(_WORKBOOKS):
-        return sheet_records(file, vocabulary, told)
+        return sheet_records(file, vocabulary, told), True
     encoding = encoding or ("utf-16" if start.startswith(_UTF16) else "utf-8-sig")
     try:
         # Bytes that don't decode become lone surrogates, which spoil only their own row.
@@ -84,8 +89,8 @@ def _records(
     if first == "[" or first.replace(" ", "").startswith("[{"):
         raise DataError("it is one JSON array; write one object on each line (jq -c '.[]')")
     if first.startswith("{"):
-        return _json_records(chain(opening, lines))
-    return delimited_records(chain(opening, lines), vocabulary, told) if first else iter(())
+        return _json_records(chain(opening, lines)), False
+    return delimited_records(chain(opening, lines), vocabulary, told) if first else iter(()), True
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[str]:
@@ -101,7 +106,7 @@ def _json_records(lines: Iterator[str]) -> Iterator[Record]:
         try:
             yield number, decode(line), None
         except UnicodeError:
-            yield number, {}, "it is not UTF-8"
+            yield number, {"line": mended(line.strip())}, UNDECODED
         except (msgspec.DecodeError, RecursionError) as error:
             if line.strip():
-                yield number, {}, f"it is not a JSON object ({error})"
+                yield number, {"line": mended(line.strip())}, f"it is not a JSON object ({error})"

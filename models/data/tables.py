@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, time
+from io import BytesIO
 from itertools import chain, islice, zip_longest
 from typing import IO, Any
 
@@ -15,7 +16,8 @@ Record = tuple[int, dict[str, Any], str | None]
 
 HEADER_ROWS = 50  # how far down the header may be
 _SEPARATORS = ",\t;|"
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+UNDECODED = "it is not UTF-8: save the file as UTF-8, or give its --encoding"
 
 csv.field_size_limit(10_000_000)
 
@@ -29,6 +31,11 @@ def as_text(value: object) -> str:
     if isinstance(value, date | time):
         return value.isoformat()
     return str(value)
+
+
+def mended(text: str) -> str:
+    """The text with a replacement character for each byte that didn't decode."""
+    return _STRAY_BYTE.sub("\ufffd", text)
 
 
 def delimited_records(
@@ -47,9 +54,7 @@ def delimited_records(
         separator = "\0"
     below = chain(opening[top:], lines)
     for number, cells, error in _split(below, top + 1, separator):
-        if error:
-            yield number, {}, error
-        elif record := _record(number, cells, names):
+        if record := _record(number, cells, names, error):
             yield record
 
 
@@ -57,8 +62,6 @@ def sheet_records(
     file: IO[bytes], vocabulary: Vocabulary, told: Mapping[str, str]
 ) -> Iterator[Record]:
     """The records of the sheet whose header names the most fields; the first, if several do."""
-    from io import BytesIO
-
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -78,7 +81,7 @@ def sheet_records(
     rows, top, header = candidates[best]
     names = _names(header)
     for number, cells in enumerate(rows[top:], top + 1):
-        if record := _record(number, [as_text(cell) for cell in cells], names):
+        if record := _record(number, [as_text(cell) for cell in cells], names, None):
             yield record
 
 
@@ -93,25 +96,20 @@ def _find_header(
         raise DataError(
             f"no header names a known column, such as {wanted}; it begins with {str(first)[:200]}"
         )
-    # A row with more cells wins a tie, so a title such as "News" is not taken for the header.
-    best = max(
-        range(len(found)), key=lambda at: (len(found[at]), _width(candidates[at], found[at]))
-    )
+    # Several cells win a tie, so a title such as "News" is not taken for the header.
+    several = [sum(map(bool, cells)) > 1 for cells in candidates]
+    best = max(range(len(found)), key=lambda at: (len(found[at]), several[at]))
     for field, name in told.items():
         if field not in found[best]:
             raise DataError(f"it has no column {name!r}, only {', '.join(candidates[best])[:200]}")
     return best
 
 
-def _width(cells: list[str], found: dict[str, str]) -> bool:
-    return "label" not in found and sum(map(bool, cells)) > 1
-
-
 def _names(header: list[str]) -> list[str]:
     """The header's cells, with a name of its own for each blank or repeated one."""
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
-        name = _UNDECODED.sub("\ufffd", cell.strip())
+        name = mended(cell.strip())
         names[name if name and name not in names else f"{name} (column {position})".strip()] = None
     return list(names)
 
@@ -145,19 +143,19 @@ def _split(
             if separator in "\t\0":  # such files often leave quotes as they are
                 yield number, taken[0].rstrip("\n").split(separator), None
             else:
-                yield number, [], "a quote is not closed, or has text after it"
+                yield number, [taken[0].strip()], "a quote is not closed, or has text after it"
         number += len(taken)
         taken.clear()
 
 
-def _record(number: int, cells: list[str], names: list[str]) -> Record | None:
+def _record(number: int, cells: list[str], names: list[str], error: str | None) -> Record | None:
     """None for a blank row, or for the header again where files were joined."""
     joined = "".join(cells)
     if not joined.strip() or cells == names:
         return None
-    if not joined.isascii() and _UNDECODED.search(joined):
-        return number, {}, "it is not UTF-8: save the file as UTF-8, or give its --encoding"
-    record = dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+    if not joined.isascii() and _STRAY_BYTE.search(joined):
+        cells, error = [mended(cell) for cell in cells], UNDECODED
     if "".join(cells[len(names) :]).strip():
-        return number, record, f"it has {len(cells)} cells, but the header has {len(names)}"
-    return number, record, None
+        error = f"it has {len(cells)} cells, but the header has {len(names)}"
+        cells = [*cells[: len(names) - 1], ", ".join(cells[len(names) - 1 :])]
+    return number, dict(zip_longest(names, cells[: len(names)], fillvalue="")), error

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compiled import inlined, kernel
+from models.compiled import kernel
 from models.features.tokens import SPACE, Tokens, tokenize
 
 # A phrase's tags are bits. These come from the list of lenders; word lists take the rest.
@@ -56,12 +56,12 @@ def find_phrases(table: PhraseTable, tokens: Tokens) -> Matches:
     return Matches(*_find(*table, tokens.starts, tokens.words, tokens.gaps))
 
 
-@inlined
+@kernel
 def _extend(key: np.uint64, word: np.uint64) -> np.uint64:
     return ((key >> np.uint64(7)) + key + word) * np.uint64(0x9E3779B97F4A7C15) | np.uint64(1)
 
 
-@inlined
+@kernel
 def _slot(keys: NDArray[np.uint64], key: np.uint64) -> np.uint64:
     last = np.uint64(len(keys) - 1)
     slot = key >> np.uint64(36) & last

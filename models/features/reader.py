@@ -2,8 +2,6 @@
 
 import tomllib
 from collections.abc import Sequence
-from itertools import chain
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,16 +23,13 @@ from models.features.phrases import (
     find_phrases,
 )
 from models.features.tokens import NO_SCRIPT, SCRIPTS, Tokens, tokenize
-from models.features.vectors import DIMENSIONS, URL, Features, vectorize
-from models.text import FIELDS, Text
+from models.features.vectors import DIMENSIONS, FIELD_COUNT, URL, Features, vectorize
+from models.text import Text, batches
 
 # Phrases by list. A list's name begins with "india.", "abroad." or "topic.".
 WordLists = dict[str, list[str]]
 
-_FIELDS = len(FIELDS)
-_fields_of = attrgetter(*FIELDS)
 _KNOWN_SCRIPT_SHARE = 0.01
-_CHUNK = 2_000
 
 
 class Reading(NamedTuple):
@@ -52,6 +47,15 @@ def packaged_word_lists() -> WordLists:
         for group, lists in groups.items()
         for name, phrases in lists.items()
     }
+
+
+def scripts_of(texts: Sequence[Text]) -> NDArray[np.bool_]:
+    """Which scripts these texts have more than a stray word of."""
+    words = np.zeros(SCRIPTS, np.int64)
+    for batch in batches(texts):
+        prose = [part for text in batch for part in (text.title, text.summary, text.body)]
+        words += np.bincount(tokenize(prose).scripts, minlength=SCRIPTS)
+    return np.asarray(words > _KNOWN_SCRIPT_SHARE * words.sum())
 
 
 class Reader:
@@ -77,35 +81,39 @@ class Reader:
     def fit(cls, texts: Sequence[Text], lenders: Path | None = None) -> "Reader":
         """Learn from these texts how rare each feature is, and which scripts are in use."""
         flat = np.ones(DIMENSIONS, np.float32)
-        reader = cls(packaged_word_lists(), flat, np.ones(SCRIPTS, np.bool_), lenders)
-        holders, words = np.zeros(DIMENSIONS), np.zeros(SCRIPTS)
-        for start in range(0, len(texts), _CHUNK):
-            chunk = texts[start : start + _CHUNK]
-            holders += np.bincount(reader.read(chunk).features.indices, minlength=DIMENSIONS)
-            prose = [text.title + " " + text.summary + " " + text.body for text in chunk]
-            words += np.bincount(tokenize(prose).scripts, minlength=SCRIPTS)
+        reader = cls(packaged_word_lists(), flat, scripts_of(texts), lenders)
+        holders = np.zeros(DIMENSIONS, np.int64)
+        for batch in batches(texts):
+            np.add.at(holders, reader.read(batch).features.indices, 1)
         # Rounded to what a saved model keeps. A feature never seen gets the highest value.
         idf = 1 + np.log((1 + len(texts)) / (1 + holders))
         reader.idf = idf.astype(np.float16).astype(np.float32)
-        reader.scripts = words > _KNOWN_SCRIPT_SHARE * words.sum()
         return reader
 
     def read(self, texts: Sequence[Text]) -> Reading:
-        tokens = tokenize(list(chain.from_iterable(map(_fields_of, texts))))
+        tokens = tokenize(_strings(texts))
         matches = find_phrases(self._table, tokens)
         return Reading(
-            vectorize(tokens, matches, self._india, self._abroad, self.idf),
+            Features(*vectorize(tokens, matches, self._india, self._abroad, self.idf)),
             _readable(tokens, self.scripts),
             _lenders(matches, self._lending),
         )
 
 
+def _strings(texts: Sequence[Text]) -> list[str]:
+    """The source is left out: it would teach what each publisher happened to be sampled for."""
+    strings: list[str] = []
+    for text in texts:
+        strings += text.title, text.summary, text.body, text.url.rpartition("/")[0]
+    return strings
+
+
 @kernel
 def _readable(tokens: Tokens, known: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    readable = np.empty((len(tokens.starts) - 1) // _FIELDS, np.bool_)
+    readable = np.empty((len(tokens.starts) - 1) // FIELD_COUNT, np.bool_)
     for row in range(len(readable)):
         lead = 0
-        for at in range(tokens.starts[row * _FIELDS], tokens.starts[row * _FIELDS + URL]):
+        for at in range(tokens.starts[row * FIELD_COUNT], tokens.starts[row * FIELD_COUNT + URL]):
             if tokens.scripts[at] != NO_SCRIPT:
                 lead += 1 if known[tokens.scripts[at]] else -1
         readable[row] = lead > 0
@@ -117,8 +125,8 @@ def _lenders(matches: Matches, lending: int) -> NDArray[np.int64]:
     """Each lender named in a text. An ambiguous name counts only beside a word about lending."""
     pairs = np.empty((len(matches.tags), 2), np.int64)
     count = 0
-    for row in range((len(matches.starts) - 1) // _FIELDS):
-        found = range(matches.starts[row * _FIELDS], matches.starts[row * _FIELDS + URL])
+    for row in range((len(matches.starts) - 1) // FIELD_COUNT):
+        found = range(matches.starts[row * FIELD_COUNT], matches.starts[row * FIELD_COUNT + URL])
         tags = 0
         for match in found:
             tags |= matches.tags[match]

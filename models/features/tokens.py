@@ -19,8 +19,10 @@ SPACE, PAUSE, COLON, SLASH = 0, 1, 2, 3
 NO_SCRIPT = 0
 SCRIPTS = 128
 
-# The kinds of character that are not letters. The first four are the gaps above.
-_IGNORED, _APOSTROPHE, _DOT, _COMMA, _DIGIT, _RUPEE, _AMPERSAND = range(4, 11)
+# The kinds of character. The first four are the gaps above, and a digit or letter is itself.
+_END, _IGNORED, _APOSTROPHE, _DOT, _COMMA, _RUPEE, _AMPERSAND = range(4, 11)
+_DIGIT, _LETTER = ord("0"), ord("A")
+_END_BYTE = 0xFF  # closes each string, since UTF-8 never uses it
 _SIGNS = "$%€£¥?"
 _TABLE_END = 0x2200
 _IDEOGRAPHS = 0x3040
@@ -38,9 +40,12 @@ class Tokens(NamedTuple):
 
 
 def tokenize(strings: Sequence[str]) -> Tokens:
-    data = np.frombuffer("".join(strings).encode("utf-8", "surrogatepass"), np.uint8)
-    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    return Tokens(*_tokenize(data, lengths, _character_table()))
+    try:
+        encoded = [string.encode() for string in strings]
+    except UnicodeEncodeError:  # slower, so kept for lone surrogates
+        encoded = [string.encode(errors="surrogatepass") for string in strings]
+    data = np.frombuffer(bytes([_END_BYTE]).join([*encoded, b""]), np.uint8)
+    return _tokenize(_decode(data, _character_table()), len(strings))
 
 
 def _hash(word: str) -> np.uint64:
@@ -63,7 +68,7 @@ def _character_table() -> NDArray[np.int32]:
         if category == "Cf" or 0x300 <= point < 0x370:  # invisible marks, and loose accents
             table[point] = _IGNORED
         elif category == "Nd":
-            table[point] = _DIGIT
+            table[point] = _DIGIT + int(character)
         elif category[0] in "LM":
             plain = unicodedata.normalize("NFKD", character.casefold())[0]
             table[point] = ord(plain.lower()) if plain > "@" else SPACE
@@ -84,94 +89,96 @@ def _decode(data: NDArray[np.uint8], table: NDArray[np.int32]) -> NDArray[np.int
     kinds = np.empty(len(data), np.int32)
     at = count = 0
     while at < len(data):
-        point = np.int64(data[at])
+        point = np.int64(data[np.uint64(at)])
         at += 1
-        if point >= 0x80:
+        if point < 0x80:
+            kind = table[np.uint64(point)]
+        elif point == _END_BYTE:
+            kind = np.int32(_END)
+        else:
             extra = 1 if point < 0xE0 else 2 if point < 0xF0 else 3
             point &= 0x3F >> extra
             for _ in range(extra):
                 point = point << 6 | np.int64(data[at]) & 0x3F
                 at += 1
             if 0xFF01 <= point <= 0xFF5E:  # full-width ASCII
-                point -= 0xFEE0
-        if point < _TABLE_END:
-            kinds[count] = table[np.uint64(point)]
-        elif _IDEOGRAPHS <= point < 0xD800:  # written without spaces, so each is a word
-            kinds[count] = -point
-        else:
-            kinds[count] = _IGNORED if point == 0xFEFF else SPACE
+                kind = table[point - 0xFEE0]
+            elif point < _TABLE_END:
+                kind = table[point]
+            elif _IDEOGRAPHS <= point < 0xD800:  # written without spaces, so each is a word
+                kind = np.int32(-point)
+            else:
+                kind = np.int32(_IGNORED if point == 0xFEFF else SPACE)
+        kinds[np.uint64(count)] = kind
         count += 1
     return kinds[:count]
 
 
 @kernel
-def _read_word(kinds: NDArray[np.int32], at: int, end: int) -> tuple[int, np.uint64, np.uint64]:
+def _read_word(kinds: NDArray[np.int32], at: int) -> tuple[int, np.uint64, np.uint64]:
     """Hash the word that begins at `at`. Returns where it ends, its hash and its stem's."""
     word = stem = np.uint64(_SEED)
-    letters = since_dot = 0
-    while at < end:
-        kind = kinds[np.uint64(at)]
-        if kind > _AMPERSAND:
-            word = (word ^ np.uint64(kind)) * np.uint64(_PRIME)
+    letters = 0
+    while True:
+        begin = at
+        while kinds[np.uint64(at)] >= _LETTER:
+            word = (word ^ np.uint64(kinds[np.uint64(at)])) * np.uint64(_PRIME)
             letters += 1
-            since_dot += 1
             stem = word if letters <= STEM_LETTERS else stem
-        elif kind == SPACE:
+            at += 1
+        kind = kinds[np.uint64(at)]
+        if kind == SPACE:
             break
-        elif kind == _DOT and since_dot == 1:  # U.S. is US
-            since_dot = 0
-        elif kind == _APOSTROPHE and at + 1 < end and kinds[at + 1] > _AMPERSAND:
-            if kinds[at + 1] == ord("s") and (at + 2 == end or kinds[at + 2] <= _AMPERSAND):
-                return at + 2, word, stem  # India's is India
-        elif kind != _IGNORED:
+        if kind == _APOSTROPHE and kinds[at + 1] >= _LETTER:
+            if kinds[at + 1] == ord("s") and kinds[at + 2] < _LETTER:
+                at += 2  # India's is India
+                break
+        elif kind >= _DIGIT and letters > 2:  # One97 is a word, but Q2, FY27 and Rs500 are two
+            word = (word ^ np.uint64(kind)) * np.uint64(_PRIME)
+        elif kind != _IGNORED and not (kind == _DOT and at - begin == 1):  # U.S. is US
             break
         at += 1
     return at, word, stem
 
 
 @kernel
-def _tokenize(
-    data: NDArray[np.uint8], lengths: NDArray[np.int64], table: NDArray[np.int32]
-) -> tuple[
-    NDArray[np.int64], NDArray[np.uint64], NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint8]
-]:
-    kinds = _decode(data, table)
-    room = np.minimum(lengths, MAX_WORDS).sum()
-    starts = np.zeros(len(lengths) + 1, np.int64)
+def _tokenize(kinds: NDArray[np.int32], strings: int) -> Tokens:
+    room = min(len(kinds), strings * MAX_WORDS)
+    starts = np.zeros(strings + 1, np.int64)
     words, stems = np.empty(room, np.uint64), np.empty(room, np.uint64)
     gaps, scripts = np.empty(room, np.uint8), np.empty(room, np.uint8)
-    count = end = 0
-    for string, length in enumerate(lengths):
-        at, end, gap = end, end + length, SPACE
-        while at < end and count - starts[string] < MAX_WORDS:
+    count = at = 0
+    for string in range(strings):
+        gap, limit = SPACE, count + MAX_WORDS
+        while kinds[np.uint64(at)] != _END:
             kind = kinds[np.uint64(at)]
-            script = NO_SCRIPT
-            if kind > _AMPERSAND:
-                at, word, stem = _read_word(kinds, at, end)
+            if kind >= _LETTER:
+                at, word, stem = _read_word(kinds, at)
+                at += kinds[np.uint64(at)] == SPACE
                 script = 1 + (kind >> 7)
-            elif kind == _DIGIT:  # every number is the same word
-                while at < end and (
-                    kinds[at] == _DIGIT
-                    or (_DOT <= kinds[at] <= _COMMA and at + 1 < end and kinds[at + 1] == _DIGIT)
+            elif kind >= _DIGIT:  # every number is the same word
+                while _DIGIT <= kinds[at] < _LETTER or (
+                    _DOT <= kinds[at] <= _COMMA and _DIGIT <= kinds[at + 1] < _LETTER
                 ):
                     at += 1
-                word = stem = _NUMBER
-            elif kind < 0 or kind >= _RUPEE:
+                word, stem, script = _NUMBER, _NUMBER, NO_SCRIPT
+            elif kind < 0:
                 at += 1
-                word = stem = _RS if kind == _RUPEE else _AND if kind > 0 else np.uint64(-kind)
-                if kind > 0:
-                    script = 1
-                elif -kind >= _IDEOGRAPHS:
-                    script = SCRIPTS - 1
+                word = stem = np.uint64(-kind)
+                script = SCRIPTS - 1 if -kind >= _IDEOGRAPHS else NO_SCRIPT
+            elif kind >= _RUPEE:
+                at += 1
+                word = stem = _RS if kind == _RUPEE else _AND
+                script = NO_SCRIPT
             else:
                 at += 1
-                if _DOT <= kind <= _COMMA:
-                    gap = max(gap, PAUSE)
-                elif kind <= SLASH:
-                    gap = max(gap, kind)
+                gap = max(gap, kind if kind <= SLASH else PAUSE if kind >= _DOT else SPACE)
                 continue
-            words[count], stems[count], gaps[count], scripts[count] = word, stem, gap, script
-            count += 1
+            if count < limit:
+                slot = np.uint64(count)
+                words[slot], stems[slot], gaps[slot], scripts[slot] = word, stem, gap, script
+                count += 1
             gap = SPACE
+        at += 1
         starts[string + 1] = count
-    return starts, words[:count], stems[:count], gaps[:count], scripts[:count]
+    return Tokens(starts, words[:count], stems[:count], gaps[:count], scripts[:count])

@@ -1,33 +1,43 @@
-# ruff: noqa: N803
-# mypy: ignore-errors
-"""Turn the words and phrases of articles into hashed TF-IDF rows."""
+"""Turn the words and phrases of articles into hashed TF-IDF rows.
 
-from typing import NamedTuple
+A phrase is known by its tags alone, so what is learned of one lender or country holds for all.
+A story's place says whether it names India, somewhere abroad, both or neither.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compiled import inlined, kernel
+from models.compiled import kernel
 from models.features.phrases import Matches
 from models.features.tokens import NO_SCRIPT, SLASH, Tokens
 
-BITS = 19
-DIMENSIONS = 1 << BITS
+_BITS = 19
+DIMENSIONS = 1 << _BITS
 
-TITLE, SUMMARY, BODY, URL, SOURCE = range(5)
-_FIELDS = 5
-_FIELD_WORDS = 600  # words of a title or summary that become features
-_BODY_WORDS = 200
-_LEAD_WORDS = 35  # a body's opening stands in for a missing summary
-_URL_WORDS = 40
-_SECTION_WORDS = 4  # a longer part of a path is a headline, not a section
+# The strings of one text, in order. The URL comes without its last part.
+TITLE, SUMMARY, BODY, URL, FIELD_COUNT = range(5)
 
-# The kinds of feature. Each is hashed with its own salt and has its own weight.
-(
-    _WORD, _PAIR, _STEM, _TITLE_WORD, _OPENING, _SECTION, _SECTION_PLACE,
-    _TAG, _TAG_PLACE, _TAG_ORDER, _TAG_BEFORE, _TAG_AFTER, _TAG_PAIR, _SUM, _BODY, _PLACE_WORD
-) = range(16)  # fmt: skip
-WEIGHTS = np.array([1, 0.6, 1, 0.7, 0.7, 1, 1, 2, 2, 2, 0.8, 0.8, 1, 0.8, 0.3, 0], np.float32)
+# How many words of each part become features.
+_FIELD_WORDS, _BODY_WORDS, _URL_WORDS, _PHRASE_WORDS = 600, 150, 40, 100
+_HEADLINE_WORDS = 30  # a longer title is really a whole text
+_LEAD_WORDS = 40  # a body's opening stands in for a missing summary
+_SECTION_WORDS = 4  # a longer part of a URL's path is a headline, not a section
+_PAIRED_TAGS = 8
+_ROW_ROOM = 1 << 13  # more features than these limits allow in a row
+
+# A kind of feature is a salt for the hash and a weight, chosen on held-out news.
+_WORD, _PAIR, _TITLE_WORD, _TITLE_WORD_PLACE = (0, 1.0), (1, 0.5), (2, 0.7), (3, 0.7)
+_PHRASE, _FIRST_PHRASE, _PHRASE_AFTER_PAUSE = (4, 2.0), (5, 2.5), (6, 2.5)
+_WORD_THEN_PHRASE, _PHRASE_THEN_WORD, _PHRASE_PAIR = (7, 0.8), (8, 0.8), (9, 1.0)
+_TAG_PLACE, _TAG_PAIR, _SECTION, _SECTION_PLACE = (10, 2.0), (11, 1.0), (12, 1.5), (13, 1.0)
+_SUMMARY_WEIGHT, _BODY_WEIGHT = 0.65, 0.35
+
+# A row's features as they are found, repeats included.
+Draft = NDArray[Any]
+_DRAFT = np.dtype([("column", np.uint32), ("weight", np.float32)])
+Key = int | np.integer[Any]
 
 
 class Features(NamedTuple):
@@ -45,164 +55,161 @@ class Features(NamedTuple):
         return Features(indptr, self.indices[places], self.values[places])
 
 
+@kernel
 def vectorize(
     tokens: Tokens, matches: Matches, india: int, abroad: int, idf: NDArray[np.float32]
-) -> Features:
-    """One row for each five strings. `india` and `abroad` are the tags that place a story."""
-    return Features(*_vectorize(tokens, matches, india, abroad, idf, WEIGHTS))
+) -> tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]:
+    """A row for each text. `india` and `abroad` are the tags that place a story."""
+    starts = tokens.starts
+    rows = (len(starts) - 1) // FIELD_COUNT
+    room = min(5 * len(tokens.words) + 5 * len(matches.tags) + 128 * rows, _ROW_ROOM * rows)
+    indptr = np.zeros(rows + 1, np.int64)
+    indices, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    draft, seen = np.empty(_ROW_ROOM, _DRAFT), np.full(_ROW_ROOM, -1, np.int32)
+    for row in range(rows):
+        title = row * FIELD_COUNT
+        lead = title + (SUMMARY if starts[title + SUMMARY] < starts[title + BODY] else BODY)
+        title_end = min(starts[title + 1], starts[title] + _FIELD_WORDS)
+        lead_words = _FIELD_WORDS if lead == title + SUMMARY else _LEAD_WORDS
+        lead_end = min(starts[lead + 1], starts[lead] + lead_words)
+        title_tags = _tags(matches, title, title_end)
+        tags = title_tags | _tags(matches, lead, lead_end)
+        place = (tags & india != 0) + 2 * (tags & abroad != 0)
+        title_place = (title_tags & india != 0) + 2 * (title_tags & abroad != 0)
 
-
-@inlined
-def _index(kind: int, one: int | np.integer, two: int | np.integer) -> np.uint64:
-    mixed = (np.uint64(one) + np.uint64(kind) * np.uint64(0xD6E8FEB86659FD93)) * np.uint64(
-        0x9E3779B97F4A7C15
-    )
-    mixed = (mixed ^ mixed >> np.uint64(32) ^ np.uint64(two)) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed >> np.uint64(64 - BITS)
-
-
-@inlined
-def _put(
-    raw: NDArray[np.uint32],
-    mass: NDArray[np.float32],
-    count: int,
-    kind: int,
-    one: int | np.integer,
-    two: int | np.integer,
-    weight: float,
-) -> int:
-    raw[np.uint64(count)], mass[np.uint64(count)] = _index(kind, one, two), weight
-    return count + 1
+        n = _add_words(draft, 0, tokens, starts[title], title_end, 1.0)
+        n = _add_words(draft, n, tokens, starts[lead], lead_end, _SUMMARY_WEIGHT)
+        n = _add_phrases(draft, n, tokens, matches, title, title_end, True)
+        n = _add_phrases(draft, n, tokens, matches, lead, lead_end, False)
+        n = _add_tags(draft, n, tags, title_tags, place)
+        for at in range(starts[title], min(title_end, starts[title] + _HEADLINE_WORDS)):
+            n = _add(draft, n, _TITLE_WORD, tokens.stems[at], 0, 1.0)
+            n = _add(draft, n, _TITLE_WORD_PLACE, tokens.stems[at], place, 1.0)
+        body = starts[title + BODY]
+        for at in range(max(body, lead_end), min(starts[title + URL], body + _BODY_WORDS)):
+            n = _add(draft, n, _WORD, tokens.words[at], 0, _BODY_WEIGHT)
+        if n:
+            n = _add(draft, n, _TAG_PLACE, 0, 4 * place + title_place, 1.0)
+            n = _add_sections(draft, n, tokens, title + URL, place & 1)
+        indptr[row + 1] = _finish(draft, n, seen, idf, indices, values, indptr[row])
+    return indptr, indices[: indptr[rows]], values[: indptr[rows]]
 
 
 @kernel
-def _vectorize(tokens, matches, india, abroad, idf, W):
-    starts, words, stems, gaps, scripts = tokens
-    match_starts, first, after, tags, _ = matches
-    rows = (len(starts) - 1) // _FIELDS
-    indptr = np.zeros(rows + 1, np.int64)
-    room = 5 * len(words) + 40 * len(first) + 8 * rows
-    indices, values = np.empty(room, np.int32), np.empty(room, np.float32)
-    raw, mass = np.empty(60000, np.uint32), np.empty(60000, np.float32)
-    seen = np.full(1 << 14, -1, np.int32)
-    present = np.empty(64, np.int64)
-    total = 0
-    for row in range(rows):
-        base = row * _FIELDS
-        n = 0
-        no_summary = starts[base + SUMMARY] == starts[base + BODY]
-        lead_end = starts[base + BODY] + (_LEAD_WORDS if no_summary else 0)
-        title_tags = all_tags = 0
-        for m in range(match_starts[base], match_starts[base + URL]):
-            if first[m] >= lead_end:
-                break
-            all_tags |= tags[m]
-            if m < match_starts[base + SUMMARY]:
-                title_tags |= tags[m]
-        place = (all_tags & india != 0) + 2 * (all_tags & abroad != 0)
-        title_place = (title_tags & india != 0) + 2 * (title_tags & abroad != 0)
-        for field in range(URL):
-            start = starts[base + field]
-            end = min(
-                starts[base + field + 1], start + (_BODY_WORDS if field == BODY else _FIELD_WORDS)
-            )
-            for at in range(start, end):
-                w = np.float32(1) if field == TITLE else W[_SUM] if at < lead_end else W[_BODY]
-                n = _put(raw, mass, n, _WORD, words[at], 0, w * W[_WORD])
-                if stems[at] != words[at] and W[_STEM] > 0:
-                    n = _put(raw, mass, n, _WORD, stems[at], 0, w * W[_STEM])
-                if at > start and at < lead_end:
-                    n = _put(raw, mass, n, _PAIR, words[at - 1], words[at], w * W[_PAIR])
-                if W[_PLACE_WORD] > 0 and at < lead_end:
-                    n = _put(raw, mass, n, _PLACE_WORD, stems[at], place, w * W[_PLACE_WORD])
-                if field == TITLE and at < start + 30:
-                    n = _put(raw, mass, n, _TITLE_WORD, stems[at], 0, W[_TITLE_WORD])
-                    if at < start + 3:
-                        n = _put(raw, mass, n, _OPENING, words[at], 0, W[_OPENING])
-            previous = 0
-            for m in range(match_starts[base + field], match_starts[base + field + 1]):
-                at = first[m]
-                if at >= end or at >= lead_end:
-                    break
-                w = np.float32(1) if field == TITLE else W[_SUM]
-                zone = min(field, 1)
-                rest = tags[m]
-                while rest:
-                    tag = rest & -rest
-                    rest ^= tag
-                    n = _put(raw, mass, n, _TAG, tag, zone, w * W[_TAG])
-                    if m == match_starts[base + field]:
-                        n = _put(
-                            raw,
-                            mass,
-                            n,
-                            _TAG_ORDER,
-                            tag,
-                            zone * 2 + (at == start),
-                            w * W[_TAG_ORDER],
-                        )
-                    if gaps[at]:
-                        n = _put(
-                            raw,
-                            mass,
-                            n,
-                            _TAG_ORDER,
-                            tag,
-                            8 + gaps[at] * 4 + zone * 2 + (after[m] == end),
-                            w * W[_TAG_ORDER],
-                        )
-                if at > start:
-                    n = _put(raw, mass, n, _TAG_BEFORE, tags[m], words[at - 1], w * W[_TAG_BEFORE])
-                if after[m] < end:
-                    n = _put(raw, mass, n, _TAG_AFTER, tags[m], stems[after[m]], w * W[_TAG_AFTER])
-                if previous and field == TITLE:
-                    n = _put(raw, mass, n, _TAG_PAIR, previous, tags[m], w * W[_TAG_PAIR])
-                previous = tags[m]
-        k = 0
-        rest = all_tags
-        while rest:
-            tag = rest & -rest
-            rest ^= tag
-            n = _put(raw, mass, n, _TAG_PLACE, tag, place, W[_TAG_PLACE])
-            if tag & title_tags:
-                for j in range(min(k, 8)):
-                    n = _put(raw, mass, n, _TAG_PAIR, tag, ~present[j], W[_TAG_PAIR])
-                present[k] = tag
-                k += 1
-        if n:
-            n = _put(raw, mass, n, _TAG_PLACE, 0, place * 4 + title_place, W[_TAG_PLACE])
-        start = starts[base + URL]
-        end = min(starts[base + SOURCE], start + _URL_WORDS)
-        part = start
-        for at in range(start + 1, end):
-            if gaps[at] == SLASH:
-                if at - part <= _SECTION_WORDS:
-                    for j in range(part, at):
-                        if scripts[j] != NO_SCRIPT:
-                            n = _put(raw, mass, n, _SECTION, stems[j], 0, W[_SECTION])
-                            n = _put(
-                                raw, mass, n, _SECTION_PLACE, stems[j], place & 1, W[_SECTION_PLACE]
-                            )
-                part = at
-        begin = total
-        for j in range(n):
-            if mass[j] == 0:
-                continue
-            index = raw[j]
-            slot = index & (len(seen) - 1)
-            while seen[slot] >= begin and indices[seen[slot]] != index:
-                slot = slot + 1 & (len(seen) - 1)
-            if seen[slot] >= begin:
-                values[seen[slot]] += mass[j] * mass[j]
-            else:
-                seen[slot], indices[total], values[total] = total, index, mass[j] * mass[j]
-                total += 1
-        square = np.float32(0)
-        for j in range(begin, total):
-            values[j] = np.sqrt(values[j]) * idf[np.uint32(indices[j])]
-            square += values[j] * values[j]
-        scale = np.float32(1) / np.sqrt(square)
-        for j in range(begin, total):
-            values[j] *= scale
-        indptr[row + 1] = total
-    return indptr, indices[:total], values[:total]
+def _add(draft: Draft, n: int, kind: tuple[int, float], one: Key, two: Key, weight: float) -> int:
+    mixed = (np.uint64(one) + np.uint64(kind[0] * 0x123456789AB)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(32) ^ np.uint64(two)) * np.uint64(0xBF58476D1CE4E5B9)
+    draft[np.uint64(n)]["column"] = mixed >> np.uint64(64 - _BITS)
+    draft[np.uint64(n)]["weight"] = weight * kind[1]
+    return n + 1
+
+
+@kernel
+def _tags(matches: Matches, string: int, end: int) -> int:
+    tags = 0
+    for match in range(matches.starts[string], matches.starts[string + 1]):
+        if matches.first[match] < end:
+            tags |= matches.tags[match]
+    return tags
+
+
+@kernel
+def _add_words(draft: Draft, n: int, tokens: Tokens, start: int, end: int, weight: float) -> int:
+    words, stems = tokens.words[start:end], tokens.stems[start:end]
+    for at in range(len(words)):
+        n = _add(draft, n, _WORD, words[at], 0, weight)
+        # A short word is its own stem. Taking it back is quicker than a branch.
+        n = _add(draft, n, _WORD, stems[at], 0, weight) - (stems[at] == words[at])
+        if at:
+            n = _add(draft, n, _PAIR, words[at - 1], words[at], weight)
+    return n
+
+
+@kernel
+def _add_phrases(
+    draft: Draft, n: int, tokens: Tokens, matches: Matches, string: int, end: int, in_title: bool
+) -> int:
+    """Tell a lender that leads a headline from one that is quoted, or signs a tip after a colon."""
+    start, weight = tokens.starts[string], 1.0 if in_title else _SUMMARY_WEIGHT
+    for match in range(matches.starts[string], matches.starts[string + 1]):
+        at, after, tags = matches.first[match], matches.after[match], matches.tags[match]
+        if at >= min(end, start + _PHRASE_WORDS):
+            break
+        n = _add(draft, n, _PHRASE, tags, in_title, weight)
+        if match == matches.starts[string]:
+            n = _add(draft, n, _FIRST_PHRASE, tags, in_title + 2 * (at == start), weight)
+        elif in_title:
+            n = _add(draft, n, _PHRASE_PAIR, matches.tags[match - 1], tags, weight)
+        if tokens.gaps[at]:
+            setting = in_title + 2 * (after == end) + 4 * tokens.gaps[at]
+            n = _add(draft, n, _PHRASE_AFTER_PAUSE, tags, setting, weight)
+        if at > start:
+            n = _add(draft, n, _WORD_THEN_PHRASE, tags, tokens.words[at - 1], weight)
+        if after < end:
+            n = _add(draft, n, _PHRASE_THEN_WORD, tags, tokens.stems[after], weight)
+    return n
+
+
+@kernel
+def _add_tags(draft: Draft, n: int, tags: int, title_tags: int, place: int) -> int:
+    """Each tag with the story's place, such as a bank abroad; and the title's tags in pairs."""
+    paired = count = 0
+    while tags:
+        tag = tags & -tags
+        tags ^= tag
+        n = _add(draft, n, _TAG_PLACE, tag, place, 1.0)
+        if tag & title_tags and count < _PAIRED_TAGS:
+            others = paired
+            while others:
+                n = _add(draft, n, _TAG_PAIR, tag, others & -others, 1.0)
+                others &= others - 1
+            paired, count = paired | tag, count + 1
+    return n
+
+
+@kernel
+def _add_sections(draft: Draft, n: int, tokens: Tokens, url: int, in_india: int) -> int:
+    part = tokens.starts[url]
+    last = min(tokens.starts[url + 1], part + _URL_WORDS)
+    for end in range(part + 1, last + 1):
+        if end == last or tokens.gaps[end] == SLASH:
+            for at in range(part, end if end - part <= _SECTION_WORDS else part):
+                if tokens.scripts[at] != NO_SCRIPT:
+                    n = _add(draft, n, _SECTION, tokens.stems[at], 0, 1.0)
+                    n = _add(draft, n, _SECTION_PLACE, tokens.stems[at], in_india, 1.0)
+            part = end
+    return n
+
+
+@kernel
+def _finish(
+    draft: Draft,
+    n: int,
+    seen: NDArray[np.int32],
+    idf: NDArray[np.float32],
+    indices: NDArray[np.int32],
+    values: NDArray[np.float32],
+    begin: int,
+) -> int:
+    """Append the draft as a row: repeats count as their square root, times IDF, at unit length.
+
+    `seen` is a hash table of places in `indices`. Those before `begin` are stale, so count as free.
+    """
+    end = begin
+    for at in range(n):
+        column, square = draft[at]["column"], draft[at]["weight"] ** 2
+        slot = np.uint64(column % _ROW_ROOM)
+        while seen[slot] >= begin and indices[np.uint64(seen[slot])] != column:
+            slot = np.uint64((slot + np.uint64(1)) % np.uint64(_ROW_ROOM))
+        if seen[slot] >= begin:
+            values[np.uint64(seen[slot])] += square
+        else:
+            seen[slot], indices[np.uint64(end)], values[np.uint64(end)] = end, column, square
+            end += 1
+    columns, row, total = indices[begin:end], values[begin:end], np.float32(0)
+    for at in range(len(row)):
+        row[at] *= idf[np.uint32(columns[at])] ** 2
+        total += row[at]
+    for at in range(len(row)):
+        row[at] = np.sqrt(row[at] / total)
+    return end

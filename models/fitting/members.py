@@ -1,5 +1,3 @@
-# ruff: noqa: N803
-# mypy: ignore-errors
 """The members of the ensemble. Each sees every class with the same total weight."""
 
 import warnings
@@ -17,7 +15,8 @@ from models.ensemble import Floats, Member
 from models.fitting.network import fit_network
 
 Labels = NDArray[np.int64]
-Fit = Callable[[csr_array, Labels, Floats, int], Member]
+
+_SMOOTHING = 0.1  # added to each feature's count by naive Bayes
 
 
 def balanced_weights(labels: Labels) -> Floats:
@@ -41,48 +40,38 @@ def linear_member(weights: NDArray[np.floating], bias: NDArray[np.floating]) -> 
     )
 
 
-def _from_sklearn(model, rows, labels, weights, classes):
+def _svm(rows: csr_array, labels: Labels, weights: Floats, classes: int) -> Member:
+    svm = LinearSVC(C=0.6, dual=True, tol=0.05, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(rows, labels, sample_weight=weights)
-    if classes == 2:
-        return linear_member(model.coef_.T * [-0.5, 0.5], model.intercept_ * [-0.5, 0.5])
-    return linear_member(model.coef_.T, model.intercept_)
+        svm.fit(rows, labels, sample_weight=weights)
+    sides = [-1, 1] if classes == 2 else 1  # scikit-learn gives two classes one column
+    return linear_member(svm.coef_.T * sides, svm.intercept_ * sides)
 
 
-def _svm(rows: csr_array, labels: Labels, weights: Floats, classes: int, C=0.3) -> Member:
-    return _from_sklearn(
-        LinearSVC(C=C, dual=True, tol=0.05, random_state=0), rows, labels, weights, classes
-    )
-
-
-def _nb_svm(
-    rows: csr_array, labels: Labels, weights: Floats, classes: int, C=0.3, alpha=0.1
-) -> Member:
-    """Wang and Manning's NBSVM (2012): each feature is scaled by its naive Bayes evidence."""
+def _naive_bayes_svm(rows: csr_array, labels: Labels, weights: Floats, classes: int) -> Member:
+    """After Wang and Manning (2012): each feature is scaled by its naive Bayes evidence."""
     linear, bias = np.zeros((rows.shape[1], classes)), np.zeros(classes)
     for label in range(classes):
         inside = labels == label
-        own, rest = alpha + inside @ rows, alpha + ~inside @ rows
-        evidence = np.abs(np.log(own / own.sum() / (rest / rest.sum()))).astype(np.float32)
-        scaled = csr_array(
-            (rows.data * evidence[rows.indices], rows.indices, rows.indptr), rows.shape
-        )
-        member = _svm(scaled, inside.astype(np.int64), weights, 2, C)
-        linear[:, label], bias[label] = 2 * member.linear[:, 1] * evidence, 2 * member.bias[1]
+        own, rest = _SMOOTHING + inside @ rows, _SMOOTHING + ~inside @ rows
+        evidence = np.abs(np.log(own / own.sum() / (rest / rest.sum())))
+        values = rows.data * evidence[rows.indices]
+        scaled = csr_array((values, rows.indices, rows.indptr), rows.shape)
+        member = _svm(scaled, inside.astype(np.int64), weights, 2)
+        linear[:, label], bias[label] = member.linear[:, 1] * evidence, member.bias[1]
     return linear_member(linear, bias)
 
 
-def _complement_bayes(
-    rows: csr_array, labels: Labels, weights: Floats, classes: int, alpha=0.1
-) -> Member:
-    evidence = ComplementNB(alpha=alpha).fit(rows, labels, sample_weight=weights).feature_log_prob_
+def _complement_bayes(rows: csr_array, labels: Labels, weights: Floats, classes: int) -> Member:
+    bayes = ComplementNB(alpha=_SMOOTHING).fit(rows, labels, sample_weight=weights)
+    evidence = bayes.feature_log_prob_
     return linear_member((evidence - evidence.mean(axis=0)).T, np.zeros(classes))
 
 
-MEMBERS: dict[str, Fit] = {
+MEMBERS: dict[str, Callable[[csr_array, Labels, Floats, int], Member]] = {
     "linear SVM": _svm,
-    "naive Bayes SVM": _nb_svm,
+    "naive Bayes SVM": _naive_bayes_svm,
     "complement naive Bayes": _complement_bayes,
-    "network": partial(fit_network, seed=1),
-    "network 2": partial(fit_network, seed=2),
+    "network, light dropout": partial(fit_network, seed=1, dropout=0.3),
+    "network, heavy dropout": partial(fit_network, seed=2, dropout=0.55),
 }

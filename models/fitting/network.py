@@ -1,8 +1,7 @@
-# mypy: ignore-errors
 """A network with one hidden layer, trained on sparse rows.
 
-scikit-learn's MLPClassifier updates every weight at every step, which takes hours over hashed
-features. This touches only the rows of the features that an example has.
+scikit-learn's MLPClassifier updates every weight at every step, which is far too slow over hashed
+features. This touches only the weights of the features that an example has.
 """
 
 import numpy as np
@@ -12,6 +11,11 @@ from scipy.sparse import csr_array
 from models.compiled import kernel
 from models.ensemble import Floats, Member
 
+_MIN_UNITS = 14  # wider scored no better on four classes, and width costs speed
+_EPOCHS, _MAX_EPOCHS, _MIN_STEPS = 5, 50, 100_000
+_FEATURE_RATE, _DENSE_RATE, _FIRST_HISTORY = 0.25, 0.002, 0.1
+_SMOOTHING = 0.01
+
 
 def fit_network(
     rows: csr_array,
@@ -20,15 +24,11 @@ def fit_network(
     classes: int,
     *,
     seed: int,
-    units: int = 30,
-    epochs: int = 4,
-    dropout: float = 0.4,
-    rate: float = 0.1,
-    smoothing: float = 0.02,
-    init: float = 0.02,
-    out_rate: float = 0.002,
+    dropout: float,
 ) -> Member:
+    """`dropout` is the share of an example's features that each step leaves out."""
     random = np.random.default_rng(seed)
+    units = max(_MIN_UNITS, min(2 * classes, 48))
     member = Member(
         linear=np.zeros((rows.shape[1], classes), np.float32),
         bias=np.zeros(classes, np.float32),
@@ -36,56 +36,38 @@ def fit_network(
         hidden_bias=np.full(units, 0.1, np.float32),
         output=random.normal(0, units**-0.5, (units, classes)).astype(np.float32),
     )
-    epochs = max(epochs, min(50, 60_000 // len(labels)))
+    epochs = np.clip(_MIN_STEPS // len(labels), _EPOCHS, _MAX_EPOCHS)
     order = np.concatenate([random.permutation(len(labels)) for _ in range(epochs)])
-    _descend(
-        rows.indptr,
-        rows.indices,
-        rows.data,
-        labels,
-        weights,
-        order,
-        member,
-        dropout,
-        rate,
-        smoothing,
-        init,
-        out_rate,
-        seed,
-    )
+    _descend(member, rows.indptr, rows.indices, rows.data, labels, weights, order, dropout, random)
     return member
 
 
 @kernel
 def _descend(
-    indptr,
-    indices,
-    values,
-    labels,
-    weights,
-    order,
-    member,
-    dropout,
-    rate,
-    smoothing,
-    init,
-    out_rate,
-    seed,
-):
+    member: Member,
+    indptr: NDArray[np.int32],
+    indices: NDArray[np.int32],
+    values: Floats,
+    labels: NDArray[np.int64],
+    weights: Floats,
+    order: NDArray[np.int64],
+    dropout: float,
+    random: np.random.Generator,
+) -> None:
+    """Gradient descent on log loss, with an AdaGrad rate for each feature, fading to zero."""
     _, bias, hidden, hidden_bias, output = member
     units, classes = output.shape
-    np.random.seed(seed)
-    history = np.full(len(hidden), init, np.float32)
+    history = np.full(len(hidden), _FIRST_HISTORY, np.float32)
     kept = np.empty(np.diff(indptr).max(), np.int64)
     active, slope = np.empty(units, np.float32), np.empty(units, np.float32)
     error = np.empty(classes, np.float32)
     boost = np.float32(1 / (1 - dropout))
     for step, row in enumerate(order):
-        fading = 1 - step / len(order)
         count = 0
         for at in range(indptr[row], indptr[row + 1]):
             kept[count] = at
-            count += np.random.random() >= dropout
+            count += random.random() >= dropout
+
         active[:] = hidden_bias
         for at in kept[:count]:
             feature, value = np.uint32(indices[at]), values[at] * boost
@@ -97,24 +79,25 @@ def _descend(
             for label in range(classes):
                 error[label] += active[unit] * output[unit, label]
         error[:] = np.exp(error - error.max())
-        error /= error.sum()
-        error -= smoothing / classes
-        error[labels[row]] -= 1 - smoothing
+        error[:] = error / error.sum() - _SMOOTHING / classes
+        error[labels[row]] -= 1 - _SMOOTHING
         error *= weights[row]
-        size = 0.0
+
+        fading = 1 - step / len(order)
+        rate, steepness = _DENSE_RATE * fading, 0.0
+        for label in range(classes):
+            bias[label] -= rate * error[label]
         for unit in range(units):
             slope[unit] = 0
             if active[unit] > 0:
                 for label in range(classes):
                     slope[unit] += error[label] * output[unit, label]
-                    output[unit, label] -= out_rate * fading * error[label] * active[unit]
-            hidden_bias[unit] -= out_rate * fading * slope[unit]
-            size += slope[unit] ** 2
-        for label in range(classes):
-            bias[label] -= out_rate * fading * error[label]
+                    output[unit, label] -= rate * error[label] * active[unit]
+            hidden_bias[unit] -= rate * slope[unit]
+            steepness += slope[unit] ** 2
         for at in kept[:count]:
             feature, value = np.uint32(indices[at]), values[at] * boost
-            history[feature] += value * value * size
-            stride = np.float32(rate * fading * value / np.sqrt(history[feature]))
+            history[feature] += value * value * steepness
+            stride = np.float32(_FEATURE_RATE * fading * value / np.sqrt(history[feature]))
             for unit in range(units):
                 hidden[feature, unit] -= stride * slope[unit]

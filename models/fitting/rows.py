@@ -1,16 +1,13 @@
-"""Examples as the matrices that members are fitted to."""
+"""Texts as the matrices that members are fitted to."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from models.features import DIMENSIONS, Features, Reader
-from models.text import Example, Text
-
-_CHUNK = 2_000
+from models.text import Item, Text, batches
 
 
 def as_matrix(features: Features) -> csr_array:
@@ -24,22 +21,19 @@ def as_features(matrix: csr_array) -> Features:
 
 
 def read_matrix(reader: Reader, texts: Sequence[Text]) -> csr_array:
-    chunks = (texts[start : start + _CHUNK] for start in range(0, len(texts), _CHUNK))
-    return vstack([as_matrix(reader.read(chunk).features) for chunk in chunks], format="csr")
+    return vstack([as_matrix(reader.read(batch).features) for batch in batches(texts)], "csr")
 
 
-def with_fields_hidden(
-    examples: Sequence[Example], random: np.random.Generator
-) -> tuple[list[Example], NDArray[np.int64]]:
-    """Each example, and again as another publisher might send it; and whose view each one is."""
-    views, owners = list(examples), list(range(len(examples)))
-    for owner, (example, draw) in enumerate(
-        zip(examples, random.random(len(examples)), strict=True)
-    ):
-        view = replace(example, url="", source="")
-        if draw < 0.5 and example.title:
-            view = replace(view, summary="", body="")
-        if view != example:
-            views.append(view)
-            owners.append(owner)
+def with_fields_hidden(texts: Sequence[Text]) -> tuple[list[Text], NDArray[np.int64]]:
+    """The texts, then each again as a barer feed might send it; and whose view each one is."""
+    views, owners = list(texts), list(range(len(texts)))
+    title_alone = np.random.default_rng(0).random(len(texts)) < 0.5
+    for owner, text in enumerate(texts):
+        if title_alone[owner] and text.title and (text.summary or text.body):
+            views.append(Item(text.title))
+        elif text.url:
+            views.append(Item(text.title, text.summary, text.body))
+        else:
+            continue
+        owners.append(owner)
     return views, np.array(owners)

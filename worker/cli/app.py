@@ -6,7 +6,10 @@ import typer
 
 from worker.cli import dead, model
 from worker.cli.backup import backup, restore
+from worker.cli.classify import classify
 from worker.cli.doctor import doctor
+from worker.cli.evaluate import evaluate
+from worker.cli.explain import explain
 from worker.cli.export import export
 from worker.cli.label import import_labels, label, skip, undo
 from worker.cli.output import say
@@ -16,6 +19,7 @@ from worker.cli.run import run
 from worker.cli.status import status
 from worker.cli.submit import submit
 from worker.cli.tail import tail
+from worker.cli.train import train
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
@@ -32,7 +36,7 @@ for command in (run, tail, status, submit, export, review, label, skip, undo):
 app.command("import")(import_labels)
 app.add_typer(model.commands, name="model")
 app.add_typer(dead.commands, name="dead")
-for command in (backup, restore, preview, doctor):
+for command in (classify, explain, train, evaluate, backup, restore, preview, doctor):
     app.command()(command)
 
 

@@ -1,0 +1,108 @@
+"""Read the texts, and the labels, of rows."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from models.data.rows import Row
+from models.errors import DataError
+from models.text import Example, Item
+
+# Told of each row that is left out, and why.
+Skip = Callable[[Row, str], None]
+
+_TEXT_FIELDS = frozenset(["title", "summary", "body"])
+
+
+def problem(row: Row) -> str | None:
+    """Why this row can't be classified. Empty text can be: it is marked for review."""
+    if row.error or not _TEXT_FIELDS.isdisjoint(row.fields):
+        return row.error
+    if row.tabular:
+        raise _missing("title", row)
+    return "it has no title, summary or body"
+
+
+def as_item(row: Row) -> Item:
+    get = row.fields.get
+    return Item(
+        get("title", ""), get("summary", ""), get("body", ""), get("url", ""), get("source", "")
+    )
+
+
+def with_text(rows: Iterable[Row], skip: Skip) -> Iterator[Row]:
+    for row in rows:
+        if reason := problem(row):
+            skip(row, reason)
+        elif not any(map(row.fields.get, _TEXT_FIELDS)):
+            skip(row, "it has no text")
+        else:
+            yield row
+
+
+def labelled(rows: Iterable[Row], skip: Skip) -> Iterator[tuple[Row, Example]]:
+    for row in with_text(rows, skip):
+        get = row.fields.get
+        if row.tabular and "label" not in row.fields:
+            raise _missing("label", row)
+        if not get("label"):
+            skip(row, "it has no label")
+            continue
+        item = as_item(row)
+        # Labelers mostly see mistakes and unsure items, so the label log is no fair sample.
+        default_sampling = "chosen" if get("log_key") else "random"
+        yield (
+            row,
+            Example(
+                *(item.title, item.summary, item.body, item.url, item.source),
+                label=" ".join(row.fields["label"].split()),
+                published=get("published", ""),
+                random=(get("sampled") or default_sampling).casefold() == "random",
+                log_key=get("log_key", ""),
+            ),
+        )
+
+
+def examples_of_classes(
+    rows: Iterable[Row], classes: Sequence[str], skip: Skip
+) -> Iterator[Example]:
+    """The examples whose label is one of `classes`, however it is spelled."""
+    names = {_spelling(name): name for name in classes}
+    for row, example in labelled(rows, skip):
+        if name := names.get(_spelling(example.label)):
+            yield replace(example, label=name)
+        else:
+            skip(row, f"the model has no class {example.label[:80]!r}")
+
+
+def training_examples(rows: Iterable[Row], known: Sequence[str], skip: Skip) -> list[Example]:
+    """Examples with one spelling for each class: that in `known`, or else the commonest."""
+    pairs = list(labelled(rows, skip))
+    counts = Counter(example.label for _, example in pairs)
+    rising = sorted(counts, key=lambda label: (counts[label], label.istitle()))
+    names = {_spelling(name): name for name in (*rising, *known)}
+    pairs = [(row, replace(each, label=names[_spelling(each.label)])) for row, each in pairs]
+    sizes = Counter(
+        label for label, *_ in {(e.label, e.title, e.summary, e.body) for _, e in pairs}
+    )
+    examples = []
+    for row, example in pairs:
+        if sizes[example.label] > 1 or example.label in known:
+            examples.append(example)
+        else:
+            skip(row, f"it is the only example of the class {example.label[:80]!r}")
+    return examples
+
+
+def _spelling(label: str) -> str:
+    """Non-Banking, non banking and NON_BANKING are one class; 1 and -1 are two."""
+    return re.sub(r"(?<=[^\W\d])[\s_\-–]+(?=\w)", "", label.casefold())
+
+
+def _missing(field: str, row: Row) -> DataError:
+    return DataError(
+        f"{row.file} has no {field} column, only {', '.join(row.record)[:200]}: "
+        f"name it with --column {field}=NAME"
+    )

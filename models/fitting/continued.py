@@ -1,0 +1,104 @@
+"""Build on an existing model without its corpus.
+
+A linear correction is fitted on top of the model's scores. The model's reference set is fitted
+beside the new examples, so what they don't speak of stays as it was.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.sparse import csr_array, vstack
+
+from models.ensemble import Ensemble, Floats, Member, softmax
+from models.features import DIMENSIONS, Reader
+from models.fitting.fresh import Fitted, Progress
+from models.fitting.holdout import (
+    HELD_OUT,
+    Positions,
+    choose_folds,
+    class_shares,
+    reference_rows,
+    representative,
+)
+from models.fitting.members import linear_member, member_scores
+from models.fitting.rows import as_features, as_matrix, read_matrix
+from models.model import Model, Reference
+from models.text import Example
+
+_PULL = 0.2  # of the correction toward zero
+_STEPS = 80
+
+
+def fit_continued(
+    examples: Sequence[Example],
+    new_labels: Positions,
+    classes: tuple[str, ...],
+    start: Model,
+    reader: Reader,
+    progress: Progress,
+) -> Fitted:
+    old, new = start.reference, read_matrix(reader, examples)
+    scores = start.scores(as_features(new))
+    # Maps the old classes' scores to the new ones'. A new class begins as the mix of old classes
+    # that its examples were taken for, so the correction has only to tell it from those.
+    places = np.array([classes.index(name) for name in start.classes])
+    widen = np.zeros((len(places), len(classes)), np.float32)
+    widen[:, places] = np.eye(len(places))
+    added = np.setdiff1d(np.arange(len(classes)), places)
+    for label in added:
+        widen[:, label] = softmax(scores[new_labels == label]).mean(axis=0)
+
+    matrix = vstack([new, as_matrix(old.features)], "csr")
+    labels = np.concatenate([new_labels, places[old.labels]])
+    before = np.vstack([scores, old.scores]) @ widen
+    # A new class has only these rows, however few, so they weigh as much as a reference set.
+    boost = np.maximum(1, HELD_OUT / np.bincount(labels)[labels])
+    weights = np.where(np.isin(labels, added), boost, 1)
+    columns = np.unique(matrix.indices)
+    rows = matrix[:, columns]
+
+    random = np.array([example.random for example in examples] + [True] * len(old.labels))
+    pool = representative(labels, random)
+    dates = [example.published for example in examples] + [""] * len(old.labels)
+    folds = choose_folds(labels, pool, dates)
+    after = before.copy()
+    for done, held in enumerate(folds):
+        progress(done, len(folds) + 1)
+        used = np.setdiff1d(np.arange(len(labels)), held)
+        correction = _correct(rows[used], labels[used], weights[used], before[used])
+        after[held] += member_scores(correction, rows[held])
+    held = np.concatenate(folds)
+    kept = held[reference_rows(labels[held])]
+
+    base, correction = start.ensemble.unpack(), _correct(rows, labels, weights, before)
+    linear = base.linear @ widen
+    linear[columns] += correction.linear
+    joined = base._replace(
+        linear=linear, bias=base.bias @ widen + correction.bias, output=base.output @ widen
+    )
+    return Fitted(
+        Ensemble.pack(joined, np.arange(DIMENSIONS)),
+        Reference(as_features(matrix[kept]), labels[kept], after[kept]),
+        class_shares(labels[pool]),
+        start.manifest.members | {"linear correction": 1.0},
+    )
+
+
+def _correct(rows: csr_array, labels: Positions, weights: Floats, before: Floats) -> Member:
+    """Logistic regression whose scores are added to `before`, which scikit-learn's can't be."""
+    shape = (rows.shape[1] + 1, before.shape[1])
+    truth = np.eye(shape[1])[labels]
+
+    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        linear, bias = flat.reshape(shape)[:-1], flat.reshape(shape)[-1]
+        chances = softmax(before + rows @ linear + bias)
+        error = (chances - truth) * weights[:, None]
+        slope = np.vstack([rows.T @ error, error.sum(axis=0)]).ravel() + _PULL * flat
+        surprise = -np.log((chances * truth).sum(axis=1) + 1e-300)
+        return weights @ surprise + _PULL * flat @ flat / 2, slope
+
+    options = {"maxiter": _STEPS, "maxcor": 5, "ftol": 1e-4}
+    best = minimize(loss, np.zeros(shape).ravel(), jac=True, method="L-BFGS-B", options=options)
+    return linear_member(best.x.reshape(shape)[:-1], best.x.reshape(shape)[-1])

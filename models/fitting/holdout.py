@@ -1,0 +1,67 @@
+"""Choose the examples that are held out, to calibrate on and to keep as the reference set."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+from numpy.typing import NDArray
+
+Positions = NDArray[np.int64]
+
+HELD_OUT = 2_000
+_FOLDS = 5
+_FEW = 20  # of each class, among the newest
+_ENOUGH_RANDOM = 200
+
+
+def representative(labels: Positions, drawn_at_random: NDArray[np.bool_]) -> Positions:
+    """The random examples, and enough others that each class has a few. All, if few are random."""
+    if np.count_nonzero(drawn_at_random) < _ENOUGH_RANDOM:
+        return np.arange(len(labels))
+    chosen = drawn_at_random.copy()
+    for label in np.unique(labels):
+        missing = max(0, _FOLDS - np.count_nonzero(chosen[labels == label]))
+        chosen[np.flatnonzero((labels == label) & ~chosen)[:missing]] = True
+    return np.flatnonzero(chosen)
+
+
+def class_shares(labels: Positions) -> tuple[float, ...]:
+    return tuple((np.bincount(labels) / len(labels)).round(6).tolist())
+
+
+def choose_folds(labels: Positions, pool: Positions, published: Sequence[str]) -> list[Positions]:
+    """Sets of `pool` to hold out in turn, which leave some of every class to train on.
+
+    A large pool gives one set of its newest examples, since a model is used on later news than it
+    learned from. A small one is dealt into folds, and as many are used as make `HELD_OUT`.
+    """
+    pool = np.random.default_rng(0).permutation(pool)
+    if len(pool) < _FOLDS * HELD_OUT:
+        dealt = pool[np.argsort(labels[pool], kind="stable")]
+        wanted = min(_FOLDS, len(pool), -(-HELD_OUT * _FOLDS // len(pool)))
+        folds = [dealt[fold::_FOLDS] for fold in range(wanted)]
+        missed = ~np.isin(labels[dealt], labels[np.concatenate(folds)])
+        _, firsts = np.unique(labels[dealt[missed]], return_index=True)
+        return [np.concatenate([folds[0], dealt[missed][firsts]]), *folds[1:]]
+    pool = pool[np.argsort([-_day(published[at]) for at in pool], kind="stable")]
+    held = []
+    for label in np.unique(labels):
+        own = pool[labels[pool] == label]
+        newest = np.count_nonzero(labels[pool[:HELD_OUT]] == label)
+        held.append(own[: min(max(newest, _FEW), len(own) // 2)])
+    return [np.concatenate(held)]
+
+
+def reference_rows(labels: Positions) -> Positions:
+    """About `HELD_OUT` of these held-out rows, in their classes' shares."""
+    share = min(1, HELD_OUT / len(labels))
+    classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    kept = np.concatenate([own[: int(np.ceil(share * len(own)))] for own in classes])
+    return np.random.default_rng(0).permutation(kept)
+
+
+def _day(published: str) -> int:
+    try:
+        return date.fromisoformat(published[:10]).toordinal()
+    except ValueError:
+        return 0

@@ -1,0 +1,119 @@
+"""`bankwire evaluate`: score a model on a labelled file."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from worker.cli.files import BadRows, Columns, Encoding, rows_of
+from worker.cli.options import Json, with_settings
+from worker.cli.output import console, print_json, printable, progress, say
+
+if TYPE_CHECKING:
+    from models.evaluation import Evaluation
+    from worker.settings import Settings
+
+_HIDABLE = ("title", "summary", "body", "url", "source")
+
+
+@with_settings("model", "lenders", "fast")
+def evaluate(
+    settings: "Settings",
+    file: Annotated[Path, Argument(help="Labelled rows that the model was not trained on.")],
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a report with charts.")
+    ] = None,
+    hide: Annotated[
+        str, Option(metavar="FIELDS", help="Score without these fields, such as url,source.")
+    ] = "",
+    columns: Columns = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Score a model on a labelled file.
+
+    Gives precision, recall and F1 by class and by source, 95% bootstrap intervals, a confusion
+    matrix and calibration. Bad rows are named and left out.
+    """
+    from msgspec import to_builtins
+    from msgspec.structs import replace
+
+    from models import evaluation
+    from models.data.examples import examples_of_classes
+    from models.model import Model
+    from models.report import html_report
+
+    hidden = dict.fromkeys(hide.replace(",", " ").split(), "")
+    if not hidden.keys() <= set(_HIDABLE):
+        raise BadParameter(f"the fields are {', '.join(_HIDABLE)}", param_hint="--hide")
+    model, bad = Model.load(settings.model, settings.lenders), BadRows()
+    with progress() as bars:
+        rows = bars.track(rows_of([file], columns, encoding), description="Scoring")
+        examples = examples_of_classes(rows, model.classes, bad)
+        result = evaluation.evaluate(model, (replace(each, **hidden) for each in examples))
+    if as_json:
+        print_json(to_builtins(result) | {"skipped": bad.count})
+    else:
+        _show(result, bad.count)
+    if html:
+        html.write_text(html_report(result, file.name), encoding="utf-8", errors="replace")
+        say(f"Wrote {html}")
+
+
+def _show(result: "Evaluation", skipped: int) -> None:
+    print(printable(f"{result.model}: {result.items:,} items scored, {skipped:,} left out."))
+    print(f"Macro-F1 {_ranged(result.macro_f1, result.macro_f1_interval)}")
+    print(f"Accuracy {_ranged(result.accuracy, result.accuracy_interval)}")
+    print(f"Expected calibration error {result.calibration_error:.3f}")
+    print(
+        f"Marked for review: {result.review_share:.0%} of the items, "
+        f"holding {result.errors_in_review:.0%} of the errors"
+    )
+    for source, scores in [("", result), *result.sources.items()]:
+        rows = [
+            [
+                name,
+                of.items,
+                f"{of.precision:.3f}",
+                f"{of.recall:.3f}",
+                _ranged(of.f1, of.f1_interval),
+            ]
+            for name, of in scores.classes.items()
+        ]
+        if source:
+            macro = _ranged(scores.macro_f1, scores.macro_f1_interval)
+            rows.append(["Macro-F1", scores.items, "", "", macro])
+        _table([source or "Class", "Items", "Precision", "Recall", "F1 (95% interval)"], rows)
+    # Many names would not fit across a terminal, so those columns go by the rows' numbers.
+    names = list(result.confusion)
+    numbered = len(names) > 5
+    _table(
+        ["True \\ answer", *(range(1, len(names) + 1) if numbered else names)],
+        (
+            [f"{number} {name}" if numbered else name, *result.confusion[name].values()]
+            for number, name in enumerate(names, 1)
+        ),
+    )
+    _table(
+        ["Confidence", "Items", "Right"],
+        ([f"{of.confidence:.3f}", of.items, f"{of.accuracy:.3f}"] for of in result.calibration),
+    )
+
+
+def _ranged(value: float, interval: tuple[float, float]) -> str:
+    return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
+
+
+def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for position, name in enumerate(header):
+        table.add_column(
+            printable(str(name)), justify="right" if position else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    print()
+    console().print(table)

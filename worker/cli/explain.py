@@ -1,0 +1,53 @@
+"""`bankwire explain`: show the words behind a decision."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from worker.cli.options import Json, with_settings
+from worker.cli.output import print_json, printable
+
+if TYPE_CHECKING:
+    from worker.settings import Settings
+
+_SHOWN = 12
+_BAR = 24  # characters, for the weightiest word
+
+
+@with_settings("model", "lenders", "fast")
+def explain(
+    settings: "Settings",
+    text: Annotated[str, Argument(help="A headline.")],
+    summary: Annotated[str, Option(metavar="TEXT", help="Its summary.")] = "",
+    body: Annotated[str, Option(metavar="TEXT", help="Its full text.")] = "",
+    url: Annotated[str, Option("--url", metavar="URL", help="Its address; not fetched.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Tag one story, and show the words behind the answer.
+
+    A word's weight is how far the answer's log-odds fall when the word is taken out.
+    """
+    from models import explaining
+    from models.model import Model
+    from models.text import Item
+
+    model = Model.load(settings.model, settings.lenders)
+    prose = (part.encode(errors="replace").decode() for part in (text, summary, body, url))
+    result = explaining.explain(model, Item(*prose))
+    if as_json:
+        print_json(result)
+        return
+    ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])
+    lines = [result.label + (" (needs review)" if result.needs_review else "")]
+    lines.append(", ".join(f"{name} {chance:.1%}" for name, chance in ranked[:5]))
+    if result.banks:
+        lines.append(f"Lenders: {', '.join(result.banks)}")
+    lines.append("")
+    words = result.words[:_SHOWN]
+    if not words:
+        lines.append("The text has no words in a script that the model knows.")
+    for each in words:
+        length = round(_BAR * abs(each.weight / (words[0].weight or 1)))
+        bar = "+" * length if each.weight >= 0 else f"{'-' * length} for {each.favours}"
+        lines.append(f"{each.word[:20]:<20} {each.weight:+6.2f}  {bar}".rstrip())
+    print("\n".join(map(printable, lines)))

@@ -1,0 +1,88 @@
+"""`bankwire train`: fit a model to labelled files."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from worker.cli.files import BadRows, Columns, Encoding, rows_of
+from worker.cli.options import Json, with_settings
+from worker.cli.output import print_json, printable, progress
+
+if TYPE_CHECKING:
+    from worker.settings import Settings
+
+
+@with_settings("lenders", "fast")
+def train(
+    settings: "Settings",
+    files: Annotated[
+        list[Path],
+        Argument(help="CSV, TSV, xlsx or JSON Lines, with text and a label in each row."),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="Where to save the model.")],
+    start: Annotated[
+        str | None,
+        Option("--from", metavar="DIR", help="Build on this model; `default` is the packaged one."),
+    ] = None,
+    unlabelled: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="More text to learn from, without labels. May be repeated."),
+    ] = None,
+    name: Annotated[
+        str,
+        Option("--name", metavar="NAME", help="Its name in events; by default, from its checksum."),
+    ] = "",
+    columns: Columns = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Fit a model to labelled rows, with any class names.
+
+    Bad rows are named and left out. Use the model with --model, or roll it out with
+    `bankwire model activate`.
+    """
+    import numpy as np
+
+    from models import training
+    from models.data.examples import as_item, training_examples, with_text
+    from models.evaluation import score
+    from models.model import Model
+
+    base = Model.load(None if start == "default" else Path(start)) if start else None
+    bad = BadRows()
+    examples = training_examples(
+        rows_of(files, columns, encoding), base.classes if base else (), bad
+    )
+    told = [column for column in columns or [] if not column.startswith("label=")]
+    texts = [as_item(row) for row in with_text(rows_of(unlabelled or [], told, encoding), bad)]
+    out.mkdir(parents=True, exist_ok=True)  # fail now, not after training
+    with progress() as bars:
+        bar = bars.add_task("Training", total=None)
+        model = training.train(
+            examples,
+            unlabelled=texts,
+            start=base,
+            lenders=settings.lenders,
+            name=name,
+            progress=lambda done, total: bars.update(bar, completed=done, total=total),
+        )
+    model.save(out)
+
+    confusion = np.zeros((len(model.classes),) * 2, np.int64)
+    np.add.at(confusion, (model.reference.labels, model.reference.scores.argmax(axis=1)), 1)
+    held_out = score(confusion, model.classes)
+    counts = dict(sorted(Counter(example.label for example in examples).items()))
+    if as_json:
+        summary = {"model": model.name, "rows": len(examples), "skipped": bad.count}
+        print_json(summary | {"classes": counts, "held_out": held_out})
+        return
+    low, high = held_out.macro_f1_interval
+    for line in (
+        f"Saved {model.name} in {out}: {len(examples):,} rows used, {bad.count:,} left out.",
+        ", ".join(f"{label} {count:,}" for label, count in counts.items()),
+        f"Macro-F1 on {held_out.items:,} held-out rows: {held_out.macro_f1:.3f} "
+        f"({low:.3f} to {high:.3f}).",
+    ):
+        print(printable(line))
