@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit
 
-from worker.cli.files import BadRows, Columns, Encoding, rows_of, spreadsheet_cell
 from worker.cli.options import Json, with_settings
 from worker.cli.output import printable, progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, spreadsheet_cell
 
 if TYPE_CHECKING:
     from models.data.rows import Row

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from worker.cli.files import BadRows, Columns, Encoding, rows_of
 from worker.cli.options import Json, with_settings
 from worker.cli.output import console, print_json, printable, progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 
 if TYPE_CHECKING:
     from models.evaluation import Evaluation

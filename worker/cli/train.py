@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from worker.cli.files import BadRows, Columns, Encoding, rows_of
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, printable, progress
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 
 if TYPE_CHECKING:
     from worker.settings import Settings

@@ -1,0 +1,70 @@
+"""What the commands that read rows share: options, bad rows, and safe CSV."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import BadParameter, Option
+
+from worker.cli.output import say
+
+if TYPE_CHECKING:
+    from models.data.rows import Row
+
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="FIELD=NAME",
+        help="A column with an unusual name, such as title=Story. May be repeated.",
+    ),
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The file's encoding, such as cp1252, if not UTF-8.")
+]
+
+_NAMED = 100  # bad rows; the rest are only counted
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]+%?\Z)")
+
+
+def rows_of(
+    files: Sequence[Path], columns: list[str] | None, encoding: str | None
+) -> Iterator["Row"]:
+    from models.data.columns import ARTICLE_COLUMNS
+    from models.data.rows import read_rows
+
+    told = {}
+    for column in columns or []:
+        field, _, name = column.partition("=")
+        if field not in ARTICLE_COLUMNS or not name:
+            raise BadParameter(
+                f"{column!r} is not FIELD=NAME with one of {', '.join(ARTICLE_COLUMNS)}",
+                param_hint="--column",
+            )
+        told[field] = name
+    for file in files:
+        yield from read_rows(file, told, encoding=encoding)
+
+
+class BadRows:
+    """Call it with a row and a reason, to name the row on standard error and count it."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, row: "Row", reason: str) -> None:
+        self.count += 1
+        if self.count <= _NAMED:
+            say(f"{row.file}, row {row.number}: {reason}")
+        elif self.count == _NAMED + 1:
+            say("Further bad rows are not listed.")
+
+
+def spreadsheet_cell(value: object) -> object:
+    """A value for one CSV cell. Text that a spreadsheet would run as a formula stays text."""
+    if isinstance(value, dict):
+        value = [f"{name}: {share}" for name, share in value.items()]
+    if isinstance(value, list):
+        value = "; ".join(value)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
