@@ -1,10 +1,8 @@
 """Finding an article's text in its page."""
 
 import re
-from contextlib import suppress
 
-from bs4 import BeautifulSoup, Comment, Tag
-from soupsieve import SelectorSyntaxError
+from bs4 import BeautifulSoup, Tag
 
 from scrapers.publishers import BODY_SELECTORS
 from scrapers.text import plain
@@ -12,6 +10,7 @@ from scrapers.text import plain
 _MAX_MATCHES = 500
 _OPENING_CHARACTERS = 40
 _MAX_FURNITURE = 400
+_PLAIN_SELECTOR = re.compile(r"[a-z]*[.#][A-Za-z_][\w-]*")
 _FURNITURE = re.compile(
     r"caption|cptn|social|share.?(?:bar|button|icon|tool)|related|also.?read|advert|newsletter",
     re.IGNORECASE,
@@ -23,9 +22,8 @@ def free_body(
 ) -> str:
     """The body as markup, without what the publisher marks as paid for. Alters `soup`."""
     if linked_data.get("isAccessibleForFree", "").lower().endswith("false"):
-        paid: list[Tag] = []
-        with suppress(SelectorSyntaxError, NotImplementedError, ValueError, RecursionError):
-            paid += soup.select(linked_data.get("cssSelector", "")[:100])
+        named = linked_data.get("cssSelector", "")
+        paid = soup.select(named) if _PLAIN_SELECTOR.fullmatch(named) else ()
         if not paid:
             return ""
         for element in paid:
@@ -63,7 +61,7 @@ def _paragraphs_from(soup: BeautifulSoup, summary: str) -> list[Tag]:
     if len(opening) < _OPENING_CHARACTERS or not soup.body:
         return []
     for text in soup.body.find_all(string=lambda each: _opens(each, opening), limit=5):
-        if (first := text.find_parent(("p", "div"))) and not isinstance(text, Comment):
+        if first := text.find_parent(("p", "div")):
             later = first.find_next_siblings(first.name)
             paragraphs = [first, *(each for each in later if each.attrs == first.attrs)]
             # Else it is only the standfirst.

@@ -1,5 +1,6 @@
 """An entry, as a feed, sitemap or page gives it, and the article that it makes."""
 
+import html
 import re
 from datetime import datetime
 from urllib.parse import unquote, urljoin, urlsplit
@@ -44,7 +45,9 @@ def to_article(entry: Entry, source: Source, base: str) -> Article | None:
 
 def web_address(link: str, base: str) -> str:
     """An absolute http(s) URL without tracking, or nothing."""
-    link = re.sub(r"[\x00-\x1f\x7f]", "", link.strip()).replace("&amp;", "&")
+    # No other named entity: "&copy=1" is a parameter.
+    link = re.sub(r"&(?:amp|#\w{1,8});", lambda entity: html.unescape(entity[0]), link.strip())
+    link = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "", link)
     if not link or len(link) > MAX_URL:
         return ""
     if not link.isascii():

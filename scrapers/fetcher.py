@@ -25,6 +25,7 @@ MAX_REDIRECTS = 5
 SECONDS_BETWEEN_REQUESTS = 1.0
 SECONDS_BETWEEN_LOOPBACK_PAGES = 0.2
 _ROBOTS_LIFE = timedelta(hours=1)
+_ROBOTS_RETRY_SECONDS = 60
 _LONGEST_PAUSE = timedelta(days=1)
 _LONGEST_CRAWL_DELAY = 600
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -41,6 +42,7 @@ class _Site:
         self.robots: Protego | None = None
         self.robots_expire = datetime.min.replace(tzinfo=UTC)
         self.reading_robots: asyncio.Task[SourceError | None] | None = None
+        self.robots_tried = float("-inf")
         self.pause: SourceError | None = None
         self._polls, self._pages = asyncio.Lock(), asyncio.Lock()
         self._last_request = float("-inf")
@@ -59,7 +61,6 @@ class Fetcher:
     def __init__(self, network: Network, clock: Callable[[], datetime] = utc_now) -> None:
         self.clock = clock
         self._network = network
-        self._robot_name = network.user_agent
         self._site = lru_cache(maxsize=2_000)(lambda name: _Site())
 
     async def get(
@@ -92,17 +93,20 @@ class Fetcher:
         state = self._site(site(url))
         self._respect_pause(url)
         if state.robots_expire <= self.clock():
-            if not state.reading_robots or state.reading_robots.done():
+            # Else a thousand waiting pages would each ask a failing server again.
+            too_soon = page and time.monotonic() < state.robots_tried + _ROBOTS_RETRY_SECONDS
+            if not state.reading_robots or (state.reading_robots.done() and not too_soon):
+                state.robots_tried = time.monotonic()
                 state.reading_robots = asyncio.create_task(self._read_robots(url, deadline))
             if error := await asyncio.shield(state.reading_robots):
                 raise SourceError(error.state, f"{error} (robots.txt)", retry_at=error.retry_at)
         assert state.robots
-        if not state.robots.can_fetch(str(url), self._robot_name):
+        if not state.robots.can_fetch(str(url), self._network.user_agent):
             raise SourceError("blocked", f"the robots.txt of {site(url)} forbids this address")
         gap = SECONDS_BETWEEN_REQUESTS
         if is_loopback(url.host):
             gap = SECONDS_BETWEEN_LOOPBACK_PAGES if page else 0
-        asked = min(state.robots.crawl_delay(self._robot_name) or 0, _LONGEST_CRAWL_DELAY)
+        asked = min(state.robots.crawl_delay(self._network.user_agent) or 0, _LONGEST_CRAWL_DELAY)
         if gap := max(gap, asked):
             await state.wait_turn(gap, page=page)
 

@@ -85,10 +85,9 @@ class PageQueue:
     async def _with_page(self, item: Article, due: float) -> Article:
         if time.monotonic() < self._rest_until:
             return item
-        deadline = self._source.timeout_seconds or _PAGE_DEADLINE
         try:
             async with asyncio.timeout(due - time.time()):
-                reply = await self._fetcher.get(item.url, deadline, "page")
+                reply = await self._fetch(item.url, due)
             self._refusals = 0
             async with self._parsing:
                 return completed(item, await asyncio.to_thread(self._read, reply))
@@ -100,6 +99,17 @@ class PageQueue:
         except Exception:
             log.exception("%s: can't read the page %r", self._source.name, item.url)
         return item
+
+    async def _fetch(self, url: str, due: float) -> Reply:
+        deadline = self._source.timeout_seconds or _PAGE_DEADLINE
+        try:
+            return await self._fetcher.get(url, deadline, "page")
+        except SourceError as error:
+            if not error.retry_at or error.retry_at.timestamp() >= due:
+                raise
+            # The site asks for a pause that the item has time for.
+            await asyncio.sleep(error.retry_at.timestamp() - time.time() + 0.01)
+        return await self._fetcher.get(url, deadline, "page")
 
     def _read(self, reply: Reply) -> Article:
         return read_page(reply.text(), self._source, reply.address, self._fetcher.clock())

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 from bs4 import BeautifulSoup
+from lxml import etree
 from msgspec.structs import replace
 
 from bankwire import Article
@@ -15,9 +17,9 @@ from scrapers.bodies import free_body
 from scrapers.entries import MAX_TITLE, Entry, headline_from, to_article, web_address
 from scrapers.faults import SourceError
 from scrapers.sources import Source
-from scrapers.text import plain
+from scrapers.text import html_tree, plain
 
-MAX_TAGS = 100_000
+MAX_TAGS = 50_000
 
 _ARTICLE_TYPE = re.compile(r"Article|Posting|Report")
 _STRING_FIELD = re.compile(r'"([@\w]{1,30})"\s*:\s*("(?:[^"\\]|\\.)*+"|false)(?=\s*[,}\\])', re.S)
@@ -30,7 +32,7 @@ def read_page(text: str, source: Source, url: str, now: datetime) -> Article:
     """The article in a page. Text that the publisher marks as paid for is left out."""
     if text.count("<") > MAX_TAGS:
         raise SourceError("not_a_feed", f"the page has over {MAX_TAGS:,} tags")
-    soup = BeautifulSoup(f"<html>{text}", "lxml")
+    soup = BeautifulSoup(etree.tostring(html_tree(text), encoding="unicode", method="html"), "lxml")
     data, meta = _linked_data(soup), _meta_tags(soup)
     headings = [plain(each.get_text(), MAX_TITLE) for each in soup.find_all("h1", limit=5)]
     tab_title = soup.title.get_text() if soup.title else ""
@@ -61,10 +63,7 @@ def read_page(text: str, source: Source, url: str, now: datetime) -> Article:
 def completed(item: Article, page: Article) -> Article:
     """A listed item with what its page adds."""
     untitled = item.title == headline_from(item.url)
-    words = set(re.findall(r"\w+", item.title.lower()))
-    shared = words & set(re.findall(r"\w+", f"{page.title} {page.summary}".lower()))
-    # A link can lead to the front page or a sign-in form, whose description is not this story's.
-    if page.id != item.id and len(shared) < len(words) / 2:
+    if not _is_page_of(item, page):
         return item
     return replace(
         item,
@@ -74,6 +73,14 @@ def completed(item: Article, page: Article) -> Article:
         # A sitemap with no titles has only the dates of edits.
         published=(page.published if untitled else None) or item.published or page.published,
     )
+
+
+def _is_page_of(item: Article, page: Article) -> bool:
+    """A link can lead to the front page or a sign-in form, whose description is not the story's."""
+    is_a_story = (page.published or page.body) and urlsplit(page.url).path.strip("/")
+    words = set(re.findall(r"\w+", item.title.lower()))
+    shared = words & set(re.findall(r"\w+", f"{page.title} {page.summary}".lower()))
+    return bool(page.id == item.id or is_a_story or len(shared) >= len(words) / 2)
 
 
 def _linked_data(soup: BeautifulSoup) -> dict[str, str]:

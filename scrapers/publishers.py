@@ -32,7 +32,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
         "path_filter": _NO_LEISURE,
         **_BUSY,
     },
-    "RBI": {"url": "https://rbi.org.in/pressreleases_rss.xml", "fetch_pages": False},
+    "RBI": {"url": "https://rbi.org.in/pressreleases_rss.xml"},
     "Times of India": {"url": "https://timesofindia.indiatimes.com/business/rssfeeds/1898055.cms"},
     "Economic Times": {
         "url": "https://economictimes.indiatimes.com/markets/rssfeeds/1977021501.cms"

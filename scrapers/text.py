@@ -1,11 +1,15 @@
 """From what publishers serve to plain text."""
 
 import html
+import logging
 import re
 
 import ftfy
 from bs4 import UnicodeDammit
 from lxml import etree
+
+# It would warn of each link that leads to a PDF.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 _BLOCKS = (
     *("p", "div", "br", "hr", "li", "ul", "ol", "dl", "dd", "dt", "tr", "td", "th", "table"),
@@ -16,9 +20,10 @@ _NOT_PROSE = (
     *("svg", "aside", "nav", "button", "select", "template"),
 )
 _INLINE = ("a", "b", "i", "u", "em", "strong", "span", "font", "img", "sup", "sub", "small", "o:p")
+HTML_TAGS = _BLOCKS + _NOT_PROSE + _INLINE
 # Known tags only, because "<Rs 5 crore" is text.
 _MARKUP = re.compile(
-    rf"<(?:{'|'.join(_BLOCKS + _NOT_PROSE + _INLINE)})(?:\s*/?>|\s+[\w:-]+\s*=)|</[a-z]\w*>|<!--",
+    rf"<(?:{'|'.join(HTML_TAGS)})(?:\s*/?>|\s+[\w:-]+\s*=)|</[a-z]\w*>|<!--",
     re.IGNORECASE,
 )
 # An entity escaped any number of times, or one for a quotation mark that lost its ampersand.
@@ -51,6 +56,12 @@ def plain(markup: str, limit: int) -> str:
     return " ".join(text.split())[:limit]
 
 
+def html_tree(markup: str) -> etree._Element:
+    """The parser stops at 256 levels of nesting, which bounds all later work."""
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True)
+    return etree.fromstring(f"<html>{markup}".encode(errors="replace"), parser)
+
+
 def _character(entity: re.Match[str]) -> str:
     name = entity[1] or entity[2]
     return (
@@ -59,8 +70,7 @@ def _character(entity: re.Match[str]) -> str:
 
 
 def _without_tags(markup: str) -> str:
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-    root = etree.fromstring(f"<body>{markup}".encode(errors="replace"), parser)
+    root = html_tree(f"<body>{markup}")
     etree.strip_elements(root, *_NOT_PROSE, with_tail=False)
     pieces = []
     for event, element in etree.iterwalk(root, events=("start", "end")):

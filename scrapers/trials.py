@@ -48,7 +48,7 @@ async def try_sources(sources: list[Source], network: Network) -> list[Trial]:
 
 
 def _read_any(text: str, source: Source, url: str) -> Listing:
-    if is_listing(text):
+    if is_listing(text) or not text.strip():
         return read_listing(text, source, url, utc_now())
     return Listing([read_page(text, source, url, utc_now())], {})
 

@@ -100,10 +100,26 @@ def test_an_unreadable_date_loses_only_the_date(date):
     assert one(f"<title>T</title><pubDate>{date}</pubDate>").published is None
 
 
+def test_a_stray_angle_bracket_is_text():
+    assert one("<title>Loans <Rs 5 lakh grow <2%</title>").title == "Loans <Rs 5 lakh grow <2%"
+
+
+@pytest.mark.parametrize("stray", ["<image>", "<source>", "<content>", "<link/></link>", "<b>"])
+def test_an_element_left_open_spoils_no_later_item(stray):
+    later = read(rss(item(1).replace("<link>", f"{stray}<link>"), item(2), item(3)))[-2:]
+    assert [(each.title, each.url[-2:]) for each in later] == [("Story 2", "/2"), ("Story 3", "/3")]
+
+
 def test_bad_items_do_not_stop_the_rest():
     broken = "<item><title>Open <b>tag</title><link>/b</link></item>"
     feed = rss(item(1), "<item/>", broken, item(2, title="x" * 9_000), item(3))
     assert [each.title[:8] for each in read(feed)] == ["Story 1", "Open tag", "x" * 8, "Story 3"]
+
+
+@pytest.mark.parametrize("document", [rss(item(1), item(22)), sitemap([1, 22])], ids=["rss", "map"])
+def test_half_an_entry_at_the_end_is_left_for_the_next_poll(document):
+    cut = document[: document.index("/story/22") + len("/story/2")]
+    assert [each.title for each in read(cut)] == ["Story 1"]
 
 
 def test_an_item_with_no_link_keeps_its_id_while_its_date_is_ahead():
@@ -162,7 +178,7 @@ def test_entities_of_a_doctype_are_never_expanded(root, tmp_path, site):
         ("<html><body><rss>", "got a web page"),
         ("<rss><channel><title>Cut sh", "cut short"),
         ("<urlset><url><lo", "cut short"),
-        (rss("<item></item>" * (MAX_ENTRIES + 2)), "over 50,000 entries"),
+        (rss("<item></item>" * (MAX_ENTRIES + 1)), "over 50,000 entries"),
     ],
     ids=range(6),
 )

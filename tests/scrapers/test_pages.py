@@ -109,4 +109,7 @@ def test_a_page_adds_its_text_but_keeps_the_listed_identity():
 
 def test_the_front_page_is_not_taken_for_the_story():
     listed = Article("Heron Bank cuts rates", url=URL)
-    assert completed(listed, read(page(head=META), "https://news.example/")) is listed
+    front = page('<div class="entry-content">Welcome.</div>', META)
+    assert completed(listed, read(front, "https://news.example/")) is listed
+    assert completed(listed, read(page(head=META), "https://news.example/sign-in")) is listed
+    assert completed(listed, read(front, "https://news.example/moved")).body == "Welcome."

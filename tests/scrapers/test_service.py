@@ -142,6 +142,25 @@ def test_a_site_that_refuses_pages_is_left_alone(site, client):
     assert len(site.asked_for("/story")) < 10
 
 
+def test_a_page_is_asked_for_again_after_a_short_pause(site, client):
+    answers = [STORY, Answer(status=429, headers={"Retry-After": "1"})]
+    site.serve("/story/1", lambda _: answers.pop())
+    with scraping(client, source(site.serve("/map", sitemap([1])), interval_seconds=60)):
+        assert wait_until(lambda: submitted(client))[0]["body"] == "Text."
+    first, second = site.asked_for("/story")
+    assert second.at - first.at >= 1
+
+
+def test_a_failing_robots_txt_is_not_asked_for_by_every_page(site, client):
+    with Site() as other:
+        other.serve("/robots.txt", Answer(status=500))
+        listing = site.serve("/map", sitemap(range(50), f"{other.origin}/story/"))
+        feed = source(other.origin, "Other", interval_seconds=600)
+        with scraping(client, source(listing), feed):
+            wait_until(lambda: len(titles(client)) == 50)
+        assert len(other.requests) <= 2
+
+
 def test_a_stop_sends_waiting_items_as_headlines(site, client):
     site.routes = {f"/story/{number}": ENDLESS for number in range(10)}
     with scraping(client, source(site.serve("/map", sitemap(range(10))))):
