@@ -5,43 +5,82 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 
 from bankwire import Article, Event
+from models.matching.kinds import PACKAGED, Kinds
+from models.matching.sketches import LEAD_CHARACTERS, Sketcher
+from models.matching.watchlist import Watchlist
+from models.matching.words import split
+from worker.edited_file import EditedFile
 from worker.learning import Learned
 from worker.publisher import Tagged
 from worker.review import offer_for
+from worker.settings import Settings
 
 _BACKFILL_AGE = timedelta(days=3)
 
 
-def tag(articles: Sequence[Article], learned: Learned, chance: Random) -> list[Tagged]:
-    if not articles:
-        return []
-    version = learned.version
-    verdicts, frozen_labels = learned.live.judge(articles)
-    now = datetime.now(UTC).replace(microsecond=0)
-    fresh_since = now - _BACKFILL_AGE
-    tagged = []
-    for article, verdict, frozen_label in zip(articles, verdicts, frozen_labels, strict=True):
-        event = Event(
-            event="tagged",
-            id=article.id,
-            revision=1,
-            label=verdict.label,
-            decided_by="model",
-            probabilities=verdict.probabilities,
-            needs_review=verdict.needs_review,
-            model=version,
-            banks=verdict.banks,
-            watchlist=[],
-            story=article.id,
-            first_of_story=True,
-            kind="news",
-            backfill=article.published is not None and article.published < fresh_since,
-            title=article.title,
-            summary=article.summary,
-            url=article.url,
-            source=article.source,
-            published=article.published,
-            tagged_at=now,
+class EventMaker:
+    def __init__(self, settings: Settings) -> None:
+        self._watchlist = EditedFile(settings.watchlist, Watchlist) if settings.watchlist else None
+        self._kinds = EditedFile(settings.kinds or PACKAGED, Kinds)
+        self.sketcher = Sketcher(settings.lenders)
+        self._chance = Random()
+        # Compile now, rather than while holding a batch.
+        self.sketcher.sketch(split([]), [])
+
+    def notice_edits(self) -> None:
+        """Call this while idle, so that a faulty edit is reported before the next article."""
+        self._kinds.current()
+        if self._watchlist:
+            self._watchlist.current()
+
+    def tag(self, articles: Sequence[Article], learned: Learned) -> Tagged:
+        """Each event is a story of its own until it is published."""
+        if not articles:
+            return Tagged.joined()
+        version = learned.version
+        verdicts, frozen_labels = learned.live.judge(articles)
+        now = datetime.now(UTC).replace(microsecond=0)
+        fresh_since = now - _BACKFILL_AGE
+        strings: list[str] = []
+        for article in articles:
+            strings += (article.title, (article.summary or article.body)[:LEAD_CHARACTERS])
+        words = split(strings)
+        kinds = self._kinds.current().of(words)
+        watched = (
+            self._watchlist.current().matches(articles)
+            if self._watchlist
+            else [[] for _ in articles]
         )
-        tagged.append(Tagged(event, article.body, offer_for(event, frozen_label, chance)))
-    return tagged
+        events = [
+            Event(
+                event="tagged",
+                id=article.id,
+                revision=1,
+                label=verdict.label,
+                decided_by="model",
+                probabilities=verdict.probabilities,
+                needs_review=verdict.needs_review,
+                model=version,
+                banks=verdict.banks,
+                watchlist=names,
+                story=article.id,
+                first_of_story=True,
+                kind=kind,
+                backfill=article.published is not None and article.published < fresh_since,
+                title=article.title,
+                summary=article.summary,
+                url=article.url,
+                source=article.source,
+                published=article.published,
+                tagged_at=now,
+            )
+            for article, verdict, kind, names in zip(
+                articles, verdicts, kinds, watched, strict=True
+            )
+        ]
+        return Tagged(
+            events,
+            [article.body for article in articles],
+            [offer_for(*pair, self._chance) for pair in zip(events, frozen_labels, strict=True)],
+            self.sketcher.sketch(words, [(each.published or now).timestamp() for each in articles]),
+        )

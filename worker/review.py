@@ -2,6 +2,8 @@
 
 from random import Random
 
+from msgspec.structs import replace
+
 from bankwire import Event, Offer
 
 FOCUS = "Banking"
@@ -11,6 +13,8 @@ SKIP_PENALTY = 2.0
 _MIGHT_BE_FOCUS = 0.15
 _NEAR_MISS = 0.02
 _TOP_PRIORITY = 1.75
+# A copy that is known to be wrong takes a moment to put right, so it comes first.
+_COPY_PRIORITY = 1.9
 
 # The chance of an audit. Misses hide among the near misses, so those are drawn most often.
 AUDIT_FLAGGED = 0.10
@@ -39,6 +43,25 @@ def offer_for(event: Event, frozen_label: str, chance: Random) -> Offer | None:
         priority=round(doubt + might_be_focus - SKIP_PENALTY * event.backfill, 4),
         frozen_label=frozen_label,
         offered_at=event.tagged_at,
+    )
+
+
+def with_suggestion(event: Event, offer: Offer | None, label: str | None) -> Offer | None:
+    """An article's offer, given the label that stands on another copy of its story, if any."""
+    if offer and offer.reason == "audit":
+        return offer
+    if offer and offer.reason == "unsure":
+        return replace(offer, suggested_label=label)
+    if label in (None, event.label):
+        return None
+    if offer:
+        return replace(offer, suggested_label=label)
+    return Offer(
+        reason="copy",
+        probability=1.0,
+        priority=_COPY_PRIORITY,
+        offered_at=event.tagged_at,
+        suggested_label=label,
     )
 
 

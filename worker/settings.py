@@ -14,6 +14,8 @@ from msgspec import Meta, Struct, field
 
 from bankwire import BankwireError, Client, default_data_dir, private_url
 
+MIN_TOKEN_LENGTH = 16
+
 
 class Settings(Struct, frozen=True, kw_only=True):
     redis_url: str | None = None
@@ -22,11 +24,19 @@ class Settings(Struct, frozen=True, kw_only=True):
     demo: bool = False
     model: Path | None = None
     lenders: Path | None = None
+    watchlist: Path | None = None
+    kinds: Path | None = None
     fast: bool = False
     retention_days: Annotated[float, Meta(gt=0, le=3650)] = 30
     reclaim_seconds: Annotated[float, Meta(gt=0, le=3600)] = 15
     metrics_port: Annotated[int, Meta(ge=0, le=65535)] | None = None
     metrics_host: str = "127.0.0.1"
+    desk_port: Annotated[int, Meta(ge=0, le=65535)] | None = None
+    desk_host: str = "127.0.0.1"
+    desk_url: Annotated[str, Meta(pattern=r"^https?://[\w.:\[\]-]+(/[\w./~-]*)?$")] | None = None
+    desk_token: Annotated[str, Meta(min_length=MIN_TOKEN_LENGTH)] | None = None
+    desk_user_header: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+$")] | None = None
+    desk_rules: Path | None = None
     log_format: Literal["text", "json"] = "text"
     user_agent: str | None = None
     ca_file: Path | None = None
@@ -49,7 +59,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 _NAMES = Settings.__struct_fields__
-_PATHS = ("data_dir", "model", "lenders", "ca_file")
+_PATHS = ("data_dir", "desk_rules", "model", "lenders", "watchlist", "kinds", "ca_file")
 
 
 def load_settings(config: Path | None = None, **options: object) -> Settings:

@@ -1,21 +1,17 @@
 """What feedback means: log entries, events and changes to the review queue, as Redis commands."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
-import msgspec
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from bankwire import Article, Client, Event, Feedback, InvalidMessageError, Offer
+from bankwire import Client, Event, Feedback, InvalidMessageError
 from worker import label_log
-from worker.audit import Audit
-from worker.label_log import History, LogEntry
+from worker.cases import Case, Command, read_case
+from worker.copies import copies_of, suggest
+from worker.label_log import LogEntry
 from worker.review import SKIP_PENALTY
-
-Command = tuple[str | bytes | float, ...]
 
 
 class UnknownArticleError(InvalidMessageError):
@@ -34,28 +30,6 @@ def _letters(name: str) -> str:
     return name.casefold().replace("_", "-").replace(" ", "-")
 
 
-@dataclass
-class _Case:
-    """All that is known of one article."""
-
-    article: Article
-    tagged: Event | None
-    offer: Offer | None
-    history: History
-
-    @property
-    def revision(self) -> int:
-        return self.history.entries[-1].revision if self.history.entries else 1
-
-    @property
-    def audit(self) -> Audit | None:
-        truth, offer = self.history.label, self.offer
-        if not (truth and self.tagged and offer and offer.reason == "audit"):
-            return None
-        live = self.tagged.label
-        return Audit(self.article.id, offer.probability, offer.frozen_label, live, truth)
-
-
 class Settlement:
     """Reads Redis but never writes: each piece of feedback adds to `commands`."""
 
@@ -66,7 +40,7 @@ class Settlement:
         self._classes = classes
         self._seconds = int(retention.total_seconds())
         self._last_number = label_log.last_number(client)
-        self._cases: dict[str, _Case] = {}
+        self._cases: dict[str, Case | None] = {}
         self._receipts: set[str] = set()
 
     def apply(self, feedback: Feedback, at: datetime) -> None:
@@ -85,7 +59,7 @@ class Settlement:
             self._receipts.add(receipt)
             self.commands.append(("SET", receipt, "", "EX", self._seconds))
 
-    def _label(self, case: _Case, label: str, labeler: str, at: datetime) -> None:
+    def _label(self, case: Case, label: str, labeler: str, at: datetime) -> None:
         theirs = [entry.label for entry in case.history.standing if entry.labeler == labeler]
         if not (theirs and theirs[-1] == label == case.history.label):
             self._record(case, label, labeler, at, undoes=None)
@@ -95,15 +69,17 @@ class Settlement:
             ("HDEL", self._keys.offers, article_id),
             ("DEL", self._keys.lease(article_id)),
         ]
+        self._suggest_to_copies(case)
 
-    def _undo(self, case: _Case, labeler: str, at: datetime) -> None:
+    def _undo(self, case: Case, labeler: str, at: datetime) -> None:
         theirs = [entry for entry in case.history.standing if entry.labeler == labeler]
         if not theirs:
             raise InvalidMessageError(f"{labeler!r} has no label on {case.article.id!r} to undo")
         self._record(case, theirs[-1].label, labeler, at, undoes=theirs[-1].number)
         self._offer_again(case)
+        self._suggest_to_copies(case)
 
-    def _skip(self, case: _Case, labeler: str) -> None:
+    def _skip(self, case: Case, labeler: str) -> None:
         if (offer := case.offer) and labeler not in offer.skipped_by:
             case.offer = replace(
                 offer,
@@ -113,7 +89,7 @@ class Settlement:
             self._offer_again(case)
         self.commands.append(("DEL", self._keys.lease(case.article.id)))
 
-    def _offer_again(self, case: _Case) -> None:
+    def _offer_again(self, case: Case) -> None:
         if case.offer and case.history.label is None:
             self.commands += [
                 ("ZADD", self._keys.review, case.offer.priority, case.article.id),
@@ -121,7 +97,7 @@ class Settlement:
             ]
 
     def _record(
-        self, case: _Case, label: str, labeler: str, at: datetime, undoes: int | None
+        self, case: Case, label: str, labeler: str, at: datetime, undoes: int | None
     ) -> None:
         self._last_number += 1
         entry = LogEntry(
@@ -171,30 +147,30 @@ class Settlement:
             (keys.tagged, corrected),
             (keys.tagged_as(corrected.label), corrected),
             (keys.tagged_as(previous), replace(corrected, event="retracted")),
+            *([(keys.watchlist, corrected)] if tagged.watchlist else []),
         ):
             data = encode(event)
             self.commands += [("XADD", stream, "*", "data", data), ("PUBLISH", stream, data)]
         self.commands.append(("SET", keys.event(tagged.id), encode(corrected), "EX", self._seconds))
 
-    def _case(self, feedback: Feedback) -> _Case:
-        if feedback.id not in self._cases:
-            self._cases[feedback.id] = self._read_case(feedback)
-        return self._cases[feedback.id]
+    def _suggest_to_copies(self, case: Case) -> None:
+        if case.tagged:
+            ids = dict.fromkeys([case.article.id, *copies_of(self._client, case.article.id)])
+            cases = [each for each in map(self._known, ids) if each]
+            self.commands += suggest(self._keys, case.tagged.story, cases)
 
-    def _read_case(self, feedback: Feedback) -> _Case:
-        client, article_id = self._client, feedback.id
-        history = label_log.read_history(client, article_id)
-        if history.entries:
-            last = history.entries[-1]
-            return _Case(last.article, last.tagged, last.offer, history)
-        if tagged := client.event(article_id):
-            body: Any = client.redis.get(self._keys.body(article_id)) or b""
-            data: Any = client.redis.hget(self._keys.offers, article_id)
-            text = (tagged.title, tagged.summary, body.decode(), tagged.url, tagged.source)
-            offer = msgspec.json.decode(data, type=Offer) if data else None
-            return _Case(Article(*text, tagged.published, article_id), tagged, offer, history)
-        if feedback.article:
-            return _Case(feedback.article, None, None, history)
-        raise UnknownArticleError(
-            f"unknown id {article_id[:100]!r}: no article that is still kept has it"
-        )
+    def _case(self, feedback: Feedback) -> Case:
+        if case := self._known(feedback.id):
+            return case
+        if not feedback.article:
+            raise UnknownArticleError(
+                f"unknown id {feedback.id[:100]!r}: no article that is still kept has it"
+            )
+        history = label_log.read_history(self._client, feedback.id)
+        case = self._cases[feedback.id] = Case(feedback.article, None, None, history)
+        return case
+
+    def _known(self, article_id: str) -> Case | None:
+        if article_id not in self._cases:
+            self._cases[article_id] = read_case(self._client, article_id)
+        return self._cases[article_id]

@@ -2,34 +2,38 @@
 
 import logging
 from collections.abc import Sequence
-from random import Random
 
 import redis
 
 from bankwire import Article, Client, InvalidMessageError
-from worker import events, meters
+from models.matching.stories import StoryIndex
+from worker import meters
 from worker.entries import DeadLetter, Entry, decode, warn_of
+from worker.events import EventMaker
 from worker.heartbeat import Heartbeat
 from worker.inbox import Batch, Inbox
 from worker.learning import Learning
 from worker.publisher import Publisher, Tagged
 from worker.settings import Settings
+from worker.stories import Stories
 
 _log = logging.getLogger("bankwire.worker")
 
 
 class Tagger:
     def __init__(self, client: Client, settings: Settings) -> None:
+        self._events = EventMaker(settings)
+        self._stories = Stories(client, StoryIndex(self._events.sketcher.lexicon.choices))
         self.inbox = Inbox(client, settings.reclaim_seconds)
         self.learning = Learning(client, settings.model, settings.lenders)
-        self._publisher = Publisher(client, settings.retention)
+        self._publisher = Publisher(client, self._stories, settings.retention)
         self._heartbeat = Heartbeat(client, self.inbox.consumer)
-        self._chance = Random()
         self._unfinished: Batch | None = None
 
     def prepare(self) -> None:
         self.inbox.open()
         self.learning.resume()
+        self._stories.catch_up()
 
     def step(self) -> None:
         """Tag one batch, with every label that was logged before it arrived."""
@@ -47,6 +51,8 @@ class Tagger:
     def finish(self, batch: Batch) -> None:
         entry_ids = [entry[0] for entry in batch.entries] + [each.entry_id for each in batch.dead]
         if not entry_ids:
+            self._events.notice_edits()
+            self._stories.catch_up()
             return
         tagged, dead = self._tag(batch.entries)
         dead += batch.dead
@@ -54,7 +60,7 @@ class Tagger:
         meters.count_batch(entry_ids)
         warn_of(dead)
 
-    def _tag(self, entries: Sequence[Entry]) -> tuple[list[Tagged], list[DeadLetter]]:
+    def _tag(self, entries: Sequence[Entry]) -> tuple[Tagged, list[DeadLetter]]:
         articles, dead = [], []
         try:
             for entry_id, fields in entries:
@@ -62,16 +68,16 @@ class Tagger:
                     articles.append(Article.from_fields(decode(fields)))
                 except InvalidMessageError as error:
                     dead.append(DeadLetter.of(entry_id, fields, str(error)))
-            return events.tag(articles, self.learning.current, self._chance), dead
+            return self._events.tag(articles, self.learning.current), dead
         except redis.RedisError:
             raise
         except Exception as error:
             # A fault that one entry sets off must not stop the rest.
             if len(entries) == 1:
                 _log.exception("Tagging failed on one entry")
-                return [], [DeadLetter.of(*entries[0], f"tagging failed: {error!r}")]
+                return Tagged.joined(), [DeadLetter.of(*entries[0], f"tagging failed: {error!r}")]
             results = [self._tag([entry]) for entry in entries]
             return (
-                [each for tagged, _ in results for each in tagged],
+                Tagged.joined(*(tagged for tagged, _ in results)),
                 [letter for _, letters in results for letter in letters],
             )

@@ -8,6 +8,7 @@ import msgspec
 from bankwire import WORKERS, Client, Offer
 from worker import audit
 from worker.backlog import read_backlog
+from worker.copies import STORY_KEPT
 from worker.heartbeat import read_workers
 
 _PUBLISHED_ONCE_IN = timedelta(days=90)
@@ -31,11 +32,12 @@ def tidy(client: Client, retention: timedelta, now: float) -> None:
         return max(0, int(now - age.total_seconds()))
 
     class_streams: Any = server.smembers(keys.streams)
-    for stream in (keys.tagged, keys.dead, *class_streams):
+    for stream in (keys.tagged, keys.watchlist, keys.dead, *class_streams):
         server.xtrim(stream, minid=before(retention) * 1000, approximate=False)
     _trim_articles(client, before(min(retention, _FINISHED_INPUT_KEPT)) * 1000)
     server.zremrangebyscore(keys.published, 0, before(max(retention, _PUBLISHED_ONCE_IN)))
     server.zremrangebyscore(keys.audits, 0, before(audit.WINDOW))
+    _forget_stories(client, before(min(retention, STORY_KEPT)))
     _withdraw_offers(client, before(min(retention, _OFFER_KEPT)))
     _forget_workers(client)
 
@@ -45,6 +47,13 @@ def _trim_articles(client: Client, cutoff_ms: int) -> None:
     if oldest_unfinished_ms is not None:
         cutoff_ms = min(cutoff_ms, oldest_unfinished_ms)
     client.redis.xtrim(client.keys.articles, minid=cutoff_ms, approximate=False)
+
+
+def _forget_stories(client: Client, cutoff: int) -> None:
+    server, keys = client.redis, client.keys
+    server.xtrim(keys.stories, minid=cutoff * 1000, approximate=False)
+    server.zremrangebyscore(keys.copies, 0, cutoff * 1_000_000)
+    server.zremrangebyscore(keys.asked, 0, cutoff)
 
 
 def _withdraw_offers(client: Client, cutoff: int) -> None:

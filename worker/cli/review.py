@@ -36,6 +36,8 @@ def _show(item: "ReviewItem") -> None:
     event = item.event
     if item.offer.reason == "audit":
         why = "A random audit, so the model's answer is hidden."
+    elif item.offer.suggested_label:
+        why = f"Another copy of this story was labelled {item.offer.suggested_label}."
     else:
         ranked = sorted(event.probabilities.items(), key=lambda pair: -pair[1])
         why = "The model is unsure: " + ", ".join(f"{name} {share:.0%}" for name, share in ranked)

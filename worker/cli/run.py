@@ -12,18 +12,21 @@ from worker.cli.options import REDIS, with_settings
 if TYPE_CHECKING:
     from worker.settings import Settings
 
-ROLES = ("scraper", "worker")
+ROLES = ("scraper", "worker", "desk")
+_DESK = ("desk_port", "desk_host", "desk_url", "desk_user_header")
 
 
-@with_settings(*REDIS, "model", "lenders", "fast", "metrics_port", "log_format")
+@with_settings(
+    *REDIS, "model", "lenders", "watchlist", "kinds", "fast", *_DESK, "metrics_port", "log_format"
+)
 def run(
     settings: "Settings",
     roles: Annotated[
         str,
-        Option(envvar="BANKWIRE_ROLES", metavar="LIST", help="`worker` tags and learns."),
+        Option(envvar="BANKWIRE_ROLES", metavar="LIST", help="`worker` tags; `desk` is the page."),
     ] = ",".join(ROLES),
 ) -> None:
-    """Run the daemon: scrape, tag and learn until stopped.
+    """Run the daemon: scrape, tag, learn and serve the desk until stopped.
 
     With no Redis URL it starts a private server, and stops it at the end. SIGTERM or Ctrl-C
     finishes the work in hand first.
@@ -58,6 +61,12 @@ def run(
             jobs.append(
                 partial(daemon.repeat, "The private server", private.ensure_running, pause=1)
             )
+        if "desk" in chosen:
+            from worker.desk import server as desk
+
+            listener = stack.enter_context(desk.listen(settings))
+            jobs += desk.desk_jobs(client, settings, listener)
+            desk_link = desk.link(settings, listener)
         if "worker" in chosen:
             notices.info("Loading the model. The first run also compiles it, which takes longer.")
             jobs += daemon.worker_jobs(client, settings)
@@ -68,6 +77,8 @@ def run(
             jobs.append(partial(scrape, sources, client, **network))  # type: ignore[arg-type]
 
         display = Display(client, settings, polled)
+        if "desk" in chosen:
+            notices.info("The desk: %s", desk_link)
         display.greet(chosen)
         with daemon.running(jobs, stop):
             daemon.repeat("The display", display.step, stop)

@@ -1,0 +1,88 @@
+"""The operator's names, found as whole words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+
+from models.data.rows import read_rows
+from models.errors import DataError
+from models.matching.phrases import Phrases, runs
+from models.matching.words import split
+from models.text import Text
+
+MAX_SPELLINGS = 1_000_000
+MAX_NAME_CHARACTERS = 300
+
+_COLUMNS = {
+    "name": (
+        "name", "names", "company", "companyname", "borrower", "borrowername", "entity",
+        "entityname", "customername", "legalname", "counterparty",
+    ),
+    "aliases": ("aliases", "alias", "aka", "alsoknownas", "othernames"),
+    "id": ("id", "ownid", "ourid", "borrowerid", "customerid", "companyid", "entityid", "code"),
+}  # fmt: skip
+_LEGAL_FORM = re.compile(
+    r"(?:[\s,]+\(?(?:ltd|limited|pvt|private|p|llp|inc|plc|llc)\b[.)]*|(?<=\.)(?:ltd|limited)\.?)+$",
+    re.IGNORECASE,
+)
+_ALIAS_SEPARATOR = re.compile(
+    r"[;|\n]|,(?!\s*(?:ltd|limited|pvt|llp|inc|plc|llc)\b)", re.IGNORECASE
+)
+_texts_of = attrgetter("title", "summary", "body")
+
+
+class Watchlist:
+    def __init__(self, path: Path) -> None:
+        numbers: dict[str, int] = {}
+        spellings, owners = [], []
+        for own_id, name in _read(path):
+            for spelling in _spellings(name):
+                spellings.append(spelling)
+                owners.append(numbers.setdefault(own_id, len(numbers)))
+            if len(spellings) > MAX_SPELLINGS:
+                raise DataError(f"{path} has more than {MAX_SPELLINGS:,} spellings of names")
+        self.ids = list(numbers)
+        self._phrases = Phrases(runs(split(spellings)), owners)
+
+    def matches(self, texts: Sequence[Text]) -> list[list[str]]:
+        """For each text, the ids of the names in it, in order of appearance."""
+        words = split(list(chain.from_iterable(map(_texts_of, texts))))
+        found = self._phrases.find(words, whole=True)
+        ids: list[list[str]] = [[] for _ in texts]
+        pairs = zip((found.strings // 3).tolist(), found.owners.tolist(), strict=True)
+        for row, owner in dict.fromkeys(pairs):
+            ids[row].append(self.ids[owner])
+        return ids
+
+
+def _read(path: Path) -> Iterator[tuple[str, str]]:
+    """Each name and alias, after its id."""
+    # An editor empties the file before it writes. A list with no names still has its header.
+    if path.is_file() and not path.stat().st_size:
+        raise DataError(f"{path} is empty: it needs a header, such as id,name,aliases")
+    for row in read_rows(path, vocabulary=_COLUMNS):
+        name = " ".join(row.fields.get("name", "").split())
+        if row.error or not any(map(str.isalnum, name)):
+            lacks = "it has no name" if "name" in row.fields else "no column is headed `name`"
+            raise DataError(f"{path}, row {row.number}: {row.error or lacks}")
+        for alias in (name, *_ALIAS_SEPARATOR.split(row.fields.get("aliases", ""))):
+            if len(alias) > MAX_NAME_CHARACTERS:
+                raise DataError(
+                    f"{path}, row {row.number}: a name is longer than "
+                    f"{MAX_NAME_CHARACTERS} characters"
+                )
+            if any(map(str.isalnum, alias)) and alias.strip().upper() not in ("N/A", "NA", "NIL"):
+                yield row.fields.get("id") or name, alias.strip()
+
+
+def _spellings(name: str) -> set[str]:
+    """The press drops "Pvt Ltd". One word alone would match too much, so it keeps a form."""
+    short = _LEGAL_FORM.sub("", name)
+    if short == name or len(short.split()) > 1:
+        names = {short}
+    else:
+        forms = ("Ltd", "Limited", "Pvt Ltd", "Private Limited")
+        names = {name, *(f"{short} {form}" for form in forms)}
+    return names | {re.sub(r"[,;:!]|\.\s|\s-\s", " ", each) for each in names}
