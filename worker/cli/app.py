@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from worker.cli import dead, model
+from worker.cli import dead, desk, model
 from worker.cli.backup import backup, restore
 from worker.cli.classify import classify
 from worker.cli.doctor import doctor
@@ -35,6 +35,7 @@ for command in (run, tail, status, submit, export, review, label, skip, undo):
     app.command()(command)
 app.command("import")(import_labels)
 app.add_typer(model.commands, name="model")
+app.add_typer(desk.commands, name="desk")
 app.add_typer(dead.commands, name="dead")
 for command in (classify, explain, train, evaluate, backup, restore, preview, doctor):
     app.command()(command)

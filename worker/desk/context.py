@@ -1,0 +1,108 @@
+"""What the pages share: Redis, the index, the model's mirror, and who is asking."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from bankwire import BankwireError, Client
+from worker.desk.gate import set_cookie
+from worker.desk.index import Index
+from worker.desk.mirror import Mirror
+from worker.desk.rendering import render
+from worker.desk.rules import read_rules
+from worker.desk.seats import Seat
+from worker.entries import Entry
+from worker.heartbeat import read_workers
+from worker.model_store import active_model
+from worker.settings import Settings
+
+NAME_COOKIE, _BROWSER_COOKIE, _THEME_COOKIE = "bankwire-name", "bankwire-browser", "bankwire-theme"
+_MAX_NAME = 200
+
+
+class Desk:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self.client = client
+        self.settings = settings
+        self.index = Index(client)
+        self.mirror = Mirror(client, settings)
+
+    def classes(self) -> tuple[str, ...]:
+        model = active_model(self.client)
+        return model.classes if model else ()
+
+    def labeler(self, request: Request) -> str:
+        """Empty until they give a name. A trusted header is the only source once it is set."""
+        if header := self.settings.desk_user_header:
+            # Starlette reads headers as Latin-1, and proxies send UTF-8.
+            sent = request.headers.get(header, "").encode("latin-1")
+            return clean_name(sent.decode(errors="replace"))
+        return clean_name(unquote(request.cookies.get(NAME_COOKIE, "")))
+
+    def seat(self, request: Request) -> Seat:
+        return Seat(self.client, _browser(request), self.labeler(request))
+
+    def read_entries(self, stream: str, entry_ids: Sequence[str]) -> list[Entry]:
+        pipeline = self.client.redis.pipeline(transaction=False)
+        for entry_id in entry_ids:
+            pipeline.xrange(stream, entry_id, entry_id)
+        return [entry for found in pipeline.execute() for entry in found]
+
+    def part(self, request: Request, template: str, **context: Any) -> Response:
+        """Elements that the script puts in place of those with the same ids."""
+        shared = {
+            "classes": self.classes(),
+            "labeler": self.labeler(request),
+            "queued": self.client.redis.zcard(self.client.keys.review),
+            "has_worker": bool(read_workers(self.client)[0]),
+            "is_indexing": self.index.is_behind,
+        }
+        return self.html(request, template, **shared | context)
+
+    def page(self, request: Request, name: str, **context: Any) -> Response:
+        try:
+            rules: object = read_rules(self.settings, self.classes())
+        except BankwireError as error:
+            rules = str(error)
+        return self.part(request, f"{name}.html", page=name, rules=rules, **context)
+
+    def html(self, request: Request, template: str, **context: Any) -> Response:
+        """Needs no Redis."""
+        shared = {
+            "csrf": request.state.csrf,
+            "query": request.query_params,
+            "theme": request.cookies.get(_THEME_COOKIE),
+            "settings": self.settings,
+        }
+        response = HTMLResponse(render(template, shared | context))
+        if _browser(request) != request.cookies.get(_BROWSER_COOKIE):
+            set_cookie(response, self.settings, _BROWSER_COOKIE, _browser(request))
+        return response
+
+
+def clean_name(text: str) -> str:
+    name = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    if len(name) > _MAX_NAME:
+        raise HTTPException(400, f"A name may have at most {_MAX_NAME} characters.")
+    return name
+
+
+def whole_number(request: Request, name: str) -> int:
+    text = request.query_params.get(name) or "0"
+    if not re.fullmatch(r"[0-9]{1,15}", text):
+        raise HTTPException(400, f"`{name}` must be a whole number.")
+    return int(text)
+
+
+def _browser(request: Request) -> str:
+    if not hasattr(request.state, "browser"):
+        given = request.cookies.get(_BROWSER_COOKIE, "")
+        is_ours = re.fullmatch(r"[0-9a-f]{32}", given)
+        request.state.browser = given if is_ours else secrets.token_hex(16)
+    return str(request.state.browser)

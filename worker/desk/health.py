@@ -1,0 +1,41 @@
+"""The Health page: what is wrong, then the figures."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from worker.desk import charts
+from worker.desk.context import Desk
+from worker.entries import time_of
+from worker.review import FOCUS
+from worker.status import read_status
+
+_DEAD_SHOWN = 8
+_ENTRY_SHOWN = 300
+
+
+def health(desk: Desk, request: Request) -> Response:
+    client = desk.client
+    status = read_status(client)
+    desk.index.refresh()
+    letters: Any = client.redis.xrevrange(client.keys.dead, count=_DEAD_SHOWN)
+    context = {
+        "status": status,
+        "dead": [
+            {"at": time_of(entry_id)}
+            | {
+                name: fields.get(name.encode(), b"")[:_ENTRY_SHOWN].decode(errors="replace")
+                for name in ("stream", "reason", "entry")
+            }
+            for entry_id, fields in letters
+        ],
+        "volume": charts.volume(desk.index, datetime.now(UTC)),
+        "accuracy": charts.accuracy(desk.index),
+        "window": charts.WINDOW,
+        "focus": FOCUS,
+    }
+    if "part" in request.query_params:
+        return desk.part(request, "figures.html", **context)
+    return desk.page(request, "health", **context)

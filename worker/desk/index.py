@@ -1,0 +1,160 @@
+"""A searchable copy of the tagged stream and the label log, in a temporary SQLite database.
+
+Each page of entries goes in as one JSON value, so SQLite does the work without holding the GIL.
+"""
+
+import logging
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from threading import Event as Signal
+from threading import Lock
+from typing import Any
+
+import msgspec
+import redis
+
+from bankwire import Client, Event
+from worker.backlog import read_backlog
+from worker.entries import Entry, milliseconds_of
+from worker.label_log import decode_entries
+
+MAX_ARTICLES = 1_500_000
+SLOT_SECONDS = 600
+_SEARCHED_SUMMARY = 1_000
+_PAGE = 500
+_IDLE_SECONDS = 2
+_BUSY_BACKLOG = 5_000
+_SPARING = 20
+
+_log = logging.getLogger("bankwire.desk")
+_decode = msgspec.json.Decoder(Event).decode
+
+
+def _rows(width: int) -> str:
+    columns = ", ".join(f"json_extract(value, '$[{column}]')" for column in range(width))
+    return f"SELECT {columns} FROM json_each(?) WHERE true"
+
+
+_ADD_ARTICLES = f"""
+INSERT INTO articles (id, entry, entry_ms, label, story, kind, source, banks, slot) {_rows(9)}
+ON CONFLICT (id) DO UPDATE
+SET entry = excluded.entry, entry_ms = excluded.entry_ms, label = excluded.label"""
+_ADD_WORDS = """
+INSERT INTO words (rowid, text)
+SELECT seq, value FROM json_each(?) CROSS JOIN articles ON articles.id = key WHERE seq > ?"""
+_TRIM = "DELETE FROM articles WHERE entry_ms < ? OR seq <= (SELECT max(seq) FROM articles) - ?"
+_ADD_LABELS = f"INSERT INTO labels (number, id, labeler, label, live, frozen) {_rows(6)}"
+_WITHDRAW = "UPDATE labels SET withdrawn = 1 WHERE number IN (SELECT value FROM json_each(?))"
+# Labelers disagree when their latest standing labels differ.
+_MARK_DISPUTES = """
+UPDATE labels SET disputed = (
+    SELECT count(DISTINCT label) > 1 FROM (
+        SELECT label, max(number) FROM labels AS same
+        WHERE same.id = labels.id AND NOT withdrawn GROUP BY labeler))
+WHERE id IN (SELECT value FROM json_each(?))"""
+
+
+class Index:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._db = sqlite3.connect("", check_same_thread=False)
+        self._db.executescript(Path(__file__).with_name("schema.sql").read_text())
+        self._db_lock, self._step_lock = Lock(), Lock()
+        self._last: dict[str, bytes] = {}
+        self.is_behind = False
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._db_lock:
+            return self._db.execute(sql, values).fetchall()
+
+    def follow(self, stop: Signal) -> None:
+        """Keep up until stopped. No fault here may stop the daemon's tagging."""
+        trouble = ""
+        while not stop.is_set():
+            pause: float = _IDLE_SECONDS
+            try:
+                started = time.monotonic()
+                if self.step():
+                    # Tagging comes first: during a backfill, indexing gets a small share.
+                    is_busy = read_backlog(self._client).waiting > _BUSY_BACKLOG
+                    pause = min(pause, (time.monotonic() - started) * _SPARING * is_busy)
+            except (redis.RedisError, sqlite3.Error, msgspec.DecodeError) as error:
+                if repr(error) != trouble:
+                    _log.warning("The desk's index is waiting: %s", error)
+                trouble = repr(error)
+            stop.wait(pause)
+
+    def refresh(self) -> None:
+        """Take in what has just happened, so that labelers see their own changes."""
+        if not self.is_behind:
+            self.step()
+
+    def step(self) -> bool:
+        """Read one page of each stream. True if more is waiting."""
+        keys = self._client.keys
+        with self._step_lock:
+            pipeline = self._client.redis.pipeline(transaction=False)
+            for stream in (keys.tagged, keys.labels):
+                pipeline.xrange(stream, self._last.get(stream, "-"), count=_PAGE + 1)
+            pipeline.xrange(keys.tagged, count=1)
+            events, labels, oldest = pipeline.execute()
+            with self._db_lock, self._db:
+                self._add_events(self._unseen(keys.tagged, events, "articles"))
+                self._add_labels(self._unseen(keys.labels, labels, "labels"))
+                if oldest:
+                    self._db.execute(_TRIM, (milliseconds_of(oldest[0][0]), MAX_ARTICLES))
+            self.is_behind = False
+            for stream, page in ((keys.tagged, events), (keys.labels, labels)):
+                had_place = self._last.pop(stream, None)
+                if page:
+                    self._last[stream] = page[-1][0]
+                self.is_behind |= len(page) > _PAGE or bool(had_place and not page)
+            return self.is_behind
+
+    def _unseen(self, stream: str, page: Sequence[Entry], table: str) -> Sequence[Entry]:
+        """A page starts with the last entry read. An empty one means that Redis lost its data."""
+        last = self._last.get(stream)
+        if last and not page:
+            self._db.execute(f"DELETE FROM {table}")
+        return [entry for entry in page if entry[0] != last]
+
+    def _add_events(self, entries: Sequence[Entry]) -> None:
+        rows, texts = [], {}
+        for entry_id, fields in entries:
+            try:
+                event = _decode(fields.get(b"data", b""))
+            except ValueError:
+                continue
+            slot = int((event.published or event.tagged_at).timestamp()) // SLOT_SECONDS
+            place = (event.id, entry_id.decode(), milliseconds_of(entry_id))
+            facets = (event.label, event.story, event.kind, event.source, event.banks)
+            rows.append((*place, *facets, slot))
+            text = f"{event.title} {event.summary[:_SEARCHED_SUMMARY]}"
+            texts[event.id] = text.replace("\0", " ")
+        if rows:
+            (newest,) = self._db.execute("SELECT ifnull(max(seq), 0) FROM articles").fetchone()
+            self._db.execute(_ADD_ARTICLES, (as_json(rows),))
+            self._db.execute(_ADD_WORDS, (as_json(texts), newest))
+
+    def _add_labels(self, entries: Sequence[Entry]) -> None:
+        log = list(decode_entries(entries))
+        if not log:
+            return
+        rows = [
+            (
+                *(entry.number, entry.article.id, entry.labeler, entry.label),
+                entry.tagged and entry.tagged.label,
+                (entry.offer and entry.offer.frozen_label) or None,
+            )
+            for entry in log
+            if entry.action == "label"
+        ]
+        self._db.execute(_ADD_LABELS, (as_json(rows),))
+        self._db.execute(_WITHDRAW, (as_json([entry.undoes for entry in log if entry.undoes]),))
+        self._db.execute(_MARK_DISPUTES, (as_json([entry.article.id for entry in log]),))
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

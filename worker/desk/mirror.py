@@ -1,0 +1,107 @@
+"""The desk's own copy of the live model, to explain items and to show what a label changed.
+
+The live model is a function of the offline model and the label log, so this copy answers as the
+workers do. It is loaded when a labeler first needs it, and follows the log on one thread.
+"""
+
+import logging
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from bankwire import Article, Client
+from models.online.report import GuardReport
+from worker import label_log, model_store
+from worker.entries import scan
+from worker.settings import Settings
+
+if TYPE_CHECKING:
+    from models.explaining import Evidence
+    from worker.learning import Learned
+
+_log = logging.getLogger("bankwire.desk")
+
+
+class Opinion(NamedTuple):
+    version: str
+    probabilities: dict[str, float]
+    words: "list[Evidence]"
+    """What each word does for the class asked about, or else for the likeliest."""
+    guard: GuardReport
+    trained_on: frozenset[str]
+
+    @property
+    def label(self) -> str:
+        return max(self.probabilities, key=self.probabilities.__getitem__)
+
+
+class Mirror:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self._client = client
+        self._settings = settings
+        self._thread = ThreadPoolExecutor(1, "mirror")
+        self._learned: Learned | None = None
+        self._syncing: Future[Learned | None] | None = None
+
+    def sync(self, patience: float = 0) -> None:
+        """Start to catch up with the log, and wait a little for that."""
+        if self._syncing is None or self._syncing.done():
+            until = label_log.last_number(self._client)
+            self._syncing = self._thread.submit(self._at, until)
+        elif self._learned:
+            return
+        wait([self._syncing], patience)
+
+    def opinion(self, article: Article) -> Opinion | None:
+        """From the model in hand, which may trail the log. None while it is loading."""
+        return _opinion(self._learned, article)
+
+    def opinion_at(self, number: int, article: Article, label: str) -> Future[Opinion | None]:
+        """With the log applied up to entry `number`. Requests are answered in order."""
+        return self._thread.submit(lambda: _opinion(self._at(number), article, label))
+
+    def close(self) -> None:
+        self._thread.shutdown(cancel_futures=True)
+
+    def _at(self, number: int) -> "Learned | None":
+        try:
+            self._learned = self._caught_up(number)
+        except Exception as error:
+            # Labelling needs no model, so it goes on without the explanations.
+            _log.warning("The desk can't follow the model: %s", error)
+            self._learned = None
+        return self._learned
+
+    def _caught_up(self, number: int) -> "Learned | None":
+        from worker.learning import Learned
+
+        client, learned = self._client, self._learned
+        info = model_store.active_model(client)
+        if info is None:
+            return None
+        if learned is None or learned.info != info:
+            model = model_store.fetch(client, info, self._settings.lenders)
+        else:
+            model = learned.live.model
+            is_same_log = learned.applied <= label_log.last_number(client)
+            if is_same_log and learned.extend(self._log(learned.applied + 1, number)):
+                return learned
+        rebuilt = Learned(info, model, self._log(0, number))
+        # The first call compiles or loads the kernels, which no key press should wait for.
+        _opinion(rebuilt, Article("Warming up"))
+        return rebuilt
+
+    def _log(self, first: int, last: int) -> list[label_log.LogEntry]:
+        entries = scan(self._client.redis, self._client.keys.labels, str(first))
+        return list(takewhile(lambda each: each.number <= last, label_log.decode_entries(entries)))
+
+
+def _opinion(learned: "Learned | None", article: Article, label: str = "") -> Opinion | None:
+    if learned is None:
+        return None
+    from worker.desk.evidence import evidence_for
+
+    live = learned.live
+    (verdict,), _ = live.judge([article])
+    words = evidence_for(live, article, label if label in live.model.classes else verdict.label)
+    return Opinion(learned.version, verdict.probabilities, words, live.report(), live.model.learned)

@@ -1,0 +1,121 @@
+"""The News page: the tagged stream, filtered, with each story's copies folded together."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bankwire import Event
+from worker.desk.context import Desk, whole_number
+from worker.desk.index import Index, as_json
+
+PAGE = 40
+_CANDIDATES = 10 * PAGE
+_MAX_COPIES = 10
+_MAX_CHOICES = 1_000
+_MAX_QUERY_WORDS = 12
+
+_CONDITIONS = {
+    "label": "label = ?",
+    "kind": "kind = ?",
+    "source": "source = ?",
+    "bank": "banks != '[]' AND ? IN (SELECT value FROM json_each(banks))",
+}
+_CHOICES = {
+    "bank": """SELECT DISTINCT value FROM
+        (SELECT DISTINCT banks FROM articles WHERE banks != '[]'), json_each(banks)""",
+    "kind": "SELECT DISTINCT kind FROM articles",
+    "source": "SELECT DISTINCT source FROM articles WHERE source != ''",
+}
+
+
+class Story(NamedTuple):
+    """The newest article that matches, the latest of its copies, and how many there are."""
+
+    lead: Event
+    copies: list[Event]
+    copy_count: int
+
+
+def news(desk: Desk, request: Request) -> Response:
+    query = request.query_params
+    filters = {name: query[name] for name in (*_CONDITIONS, "q") if query.get(name)}
+    desk.index.refresh()
+    leads, older = _leads(desk.index, filters, whole_number(request, "before"))
+    context = {"filters": filters, "stories": _stories(desk, leads), "older": older}
+    if "part" in query:
+        return desk.part(request, "stories.html", **context)
+    choices = {
+        name: [value for (value,) in desk.index.query(f"{sql} ORDER BY 1 LIMIT {_MAX_CHOICES}")]
+        for name, sql in _CHOICES.items()
+    }
+    return desk.page(request, "news", choices=choices, **context)
+
+
+def _leads(index: Index, filters: dict[str, str], before: int) -> tuple[dict[str, str], int]:
+    """A page's stories, each with its newest matching entry, and where the next page starts."""
+    conditions = [_CONDITIONS[name] for name in filters if name != "q"]
+    values = [filters[name] for name in filters if name != "q"]
+    tables, order = "articles", "seq"
+    if filters.get("q", "").strip():
+        tables, order = "words CROSS JOIN articles ON seq = words.rowid", "words.rowid"
+        conditions.append("words MATCH ?")
+        values.append(_match(filters["q"]))
+    select = f"SELECT seq, story, entry FROM {tables} WHERE {' AND '.join(conditions) or 'true'}"
+    rows = index.query(
+        f"{select} AND {order} < ? ORDER BY {order} DESC LIMIT {_CANDIDATES}",
+        *(*values, before or 2**62),
+    )
+    shown_earlier = set()
+    if before:
+        sql = f"{select} AND {order} >= ? AND story IN (SELECT value FROM json_each(?))"
+        stories = as_json([story for _, story, _ in rows])
+        shown_earlier = {story for _, story, _ in index.query(sql, *values, before, stories)}
+
+    leads: dict[str, str] = {}
+    for seq, story, entry in rows:
+        if story not in leads and story not in shown_earlier:
+            if len(leads) == PAGE:
+                return leads, seq + 1
+            leads[story] = entry
+    return leads, rows[-1][0] if len(rows) == _CANDIDATES else 0
+
+
+def _match(text: str) -> str:
+    """Every word must begin a word of the article. Nothing typed is search syntax."""
+    letters = (each if unicodedata.category(each)[0] in "LNM" else " " for each in text)
+    words = "".join(letters).split()[:_MAX_QUERY_WORDS]
+    # One or two letters begin too many words, and are more often a whole one: US, Q3.
+    return " ".join(f'"{word}"' + "*" * (len(word) > 2) for word in words) or '""'
+
+
+def _stories(desk: Desk, leads: dict[str, str]) -> list[Story]:
+    rows = desk.index.query(
+        """SELECT story, entry, total FROM (
+            SELECT story, entry, count(*) OVER whole AS total,
+                row_number() OVER (whole ORDER BY seq DESC) AS place
+            FROM articles WHERE story IN (SELECT key FROM json_each(?1))
+                AND entry NOT IN (SELECT value FROM json_each(?1))
+            WINDOW whole AS (PARTITION BY story))
+        WHERE place <= ?2""",
+        *(as_json(leads), _MAX_COPIES),
+    )
+    events = _events(desk, [*leads.values(), *(entry for _, entry, _ in rows)])
+    totals = {story: total for story, _, total in rows}
+    return [
+        Story(
+            events[lead],
+            [events[entry] for each, entry, _ in rows if each == story and entry in events],
+            totals.get(story, 0),
+        )
+        for story, lead in leads.items()
+        if lead in events
+    ]
+
+
+def _events(desk: Desk, entry_ids: Sequence[str]) -> dict[str, Event]:
+    pages = desk.read_entries(desk.client.keys.tagged, entry_ids)
+    return {key.decode(): msgspec.json.decode(fields[b"data"], type=Event) for key, fields in pages}

@@ -1,0 +1,71 @@
+"""The Review page: one leased item at a time, or the reason why there is none."""
+
+from typing import Any, NamedTuple
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bankwire import Article, Client, Event, Offer
+from worker.desk.context import Desk
+from worker.desk.mirror import Opinion
+from worker.label_log import LogEntry, read_history
+
+_FIRST_LOAD_SECONDS = 0.15
+_MAX_WORDS = 5
+_FAINT = 0.15
+
+
+class Card(NamedTuple):
+    article: Article
+    event: Event
+    offer: Offer
+    earlier: list[tuple[LogEntry, bool]]
+    """Each earlier label, and whether it stands."""
+    opinion: Opinion | None
+    """None for an audit item: nothing of the model's answer reaches the browser."""
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        if self.offer.reason == "audit":
+            return {}
+        return (self.opinion or self.event).probabilities
+
+    @property
+    def reasons(self) -> dict[str, list[str]]:
+        """The words that speak most for the likeliest class, and for its strongest rival."""
+        if not self.opinion:
+            return {}
+        chances = self.opinion.probabilities
+        best, rival = sorted(chances, key=chances.__getitem__, reverse=True)[:2]
+        words = [each for each in self.opinion.words if abs(each.weight) >= _FAINT]
+        reasons = {
+            best: [each.word for each in words if each.weight > 0],
+            rival: [each.word for each in words if each.weight < 0 and each.favours == rival],
+        }
+        return {label: found[:_MAX_WORDS] for label, found in reasons.items() if found}
+
+
+def review(desk: Desk, request: Request) -> Response:
+    desk.mirror.sync(_FIRST_LOAD_SECONDS)
+    if "part" in request.query_params:
+        return desk.part(request, "card.html", **next_card(desk, request))
+    return desk.page(request, "review", **next_card(desk, request))
+
+
+def next_card(desk: Desk, request: Request) -> dict[str, Any]:
+    """What the card's template needs."""
+    client = desk.client
+    item = desk.seat(request).item() if desk.labeler(request) else None
+    if item is None:
+        return {"card": None, "has_news": bool(client.redis.xlen(client.keys.tagged))}
+    article, history = article_of(client, item.event), read_history(client, item.event.id)
+    labels = [entry for entry in history.entries if entry.action == "label"]
+    earlier = [(entry, entry in history.standing) for entry in labels]
+    opinion = None if item.offer.reason == "audit" else desk.mirror.opinion(article)
+    return {"card": Card(article, item.event, item.offer, earlier, opinion)}
+
+
+def article_of(client: Client, event: Event) -> Article:
+    body: Any = client.redis.get(client.keys.body(event.id)) or b""
+    text = (event.title, event.summary, body.decode(), event.url, event.source)
+    return Article(*text, event.published, event.id)

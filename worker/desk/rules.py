@@ -1,0 +1,43 @@
+"""The class rules that labelers read: the operator's Markdown file, or the packaged one."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from bankwire import BankwireError
+from worker.settings import Settings
+
+PACKAGED = Path(__file__).with_name("rules.md")
+_MAX_BYTES = 200_000
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        return bool(re.match(r"https?://", url, re.IGNORECASE))
+
+
+def editable_path(settings: Settings) -> Path:
+    return settings.desk_rules or settings.home / "class-rules.md"
+
+
+def read_rules(settings: Settings, classes: tuple[str, ...] = ()) -> Markup | None:
+    """Read on each page, so edits need no restart. None if no rules describe these classes."""
+    path = editable_path(settings)
+    if not (settings.desk_rules or path.exists()):
+        text = PACKAGED.read_text(encoding="utf-8")
+        return _render(text) if all(f"**{name}**" in text for name in classes) else None
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise BankwireError(f"the class rules in {path} are over {_MAX_BYTES:,} bytes")
+        return _render(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "it is not saved as UTF-8"
+        raise BankwireError(f"can't read the class rules in {path}: {reason}") from error
+
+
+@lru_cache(1)
+def _render(text: str) -> Markup:
+    return Markup(_Markdown("js-default").disable("image").render(text))

@@ -1,0 +1,68 @@
+"""Which item each browser holds, so that a reload shows it again and leases no other."""
+
+from typing import Any
+
+import msgspec
+
+from bankwire import Client, Offer, ReviewItem
+
+_LEASE_SECONDS = 300
+
+
+class Seat:
+    """One browser. Two that give the same name still hold different items."""
+
+    def __init__(self, client: Client, browser: str, labeler: str) -> None:
+        self._client = client
+        self._labeler = labeler
+        self._key = client.keys.named(f"desk:seat:{browser}")
+
+    def item(self) -> ReviewItem | None:
+        """The item in hand, with its lease renewed, or else the next in the queue."""
+        held = self._held()
+        item = (held and self._queued(held)) or self._client.claim(self._labeler, _LEASE_SECONDS)
+        if item:
+            self._hold(item.event.id)
+        return item
+
+    def move_on(self, article_id: str) -> None:
+        """The lease stays until a worker settles the feedback, which keeps others off the item."""
+        if self._held() == article_id:
+            self._client.redis.delete(self._key)
+
+    def take_back(self, article_id: str) -> bool:
+        """Put down the item in hand for an earlier one, if that is still free."""
+        server, lease = self._client.redis, self._client.keys.lease(article_id)
+        if not self._queued(article_id):
+            return False
+        if not server.set(lease, self._labeler, nx=True, ex=_LEASE_SECONDS):
+            return False
+        self.leave()
+        self._hold(article_id)
+        return True
+
+    def leave(self) -> None:
+        if held := self._held():
+            self._client.redis.delete(self._key, self._client.keys.lease(held))
+
+    def _held(self) -> str | None:
+        server = self._client.redis
+        held: Any = server.get(self._key)
+        is_ours = held and server.get(self._client.keys.lease(held.decode())) == self._name
+        return str(held.decode()) if is_ours else None
+
+    @property
+    def _name(self) -> bytes:
+        return self._labeler.encode()
+
+    def _hold(self, article_id: str) -> None:
+        pipeline = self._client.redis.pipeline()
+        # The seat lapses first, so it never points at a namesake's later lease.
+        pipeline.set(self._key, article_id, ex=_LEASE_SECONDS - 1)
+        pipeline.expire(self._client.keys.lease(article_id), _LEASE_SECONDS)
+        pipeline.execute()
+
+    def _queued(self, article_id: str) -> ReviewItem | None:
+        offer: Any = self._client.redis.hget(self._client.keys.offers, article_id)
+        event = offer and self._client.event(article_id)
+        return ReviewItem(event, msgspec.json.decode(offer, type=Offer)) if event else None
