@@ -25,9 +25,9 @@ _CHUNK = 1_000
 class Contents(Struct):
     format: int
     labels: int = 0
-    models: dict[str, str] = {}  # noqa: RUF012
+    models: dict[str, str] = {}
     """The name of the `active` model and of the `previous` one."""
-    audits: list[tuple[str, float]] = []  # noqa: RUF012
+    audits: list[tuple[str, float]] = []
 
 
 def back_up(client: Client, path: Path) -> Contents:
@@ -83,7 +83,8 @@ def restore(client: Client, path: Path) -> Contents:
     _append(client, entries, present)
     if contents.audits and present < len(entries):
         with client.redis.pipeline() as pipeline:
-            pipeline.delete(client.keys.audits).zadd(client.keys.audits, dict(contents.audits))
+            pipeline.delete(client.keys.audits)
+            pipeline.zadd(client.keys.audits, dict(contents.audits))
             pipeline.execute()
     return contents
 
@@ -98,7 +99,7 @@ def _append(client: Client, entries: list[LogEntry], present: int) -> None:
     remaining = islice(_with_indexes(entries), present, None)
     while chunk := list(islice(remaining, _CHUNK)):
         with client.redis.pipeline() as pipeline:
-            pipeline.watch(keys.labels)
+            pipeline.watch(keys.labels)  # type: ignore[no-untyped-call]
             if client.redis.xlen(keys.labels) != present:
                 raise BankwireError("a label arrived during the restore, which stopped there")
             pipeline.multi()

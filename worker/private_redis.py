@@ -96,8 +96,9 @@ class PrivateRedis:
         if shutil.disk_usage(self.folder).free < _FULL_DISK_BYTES:
             return f"The disk that holds {self.folder} is full"
         log = self.folder / "redis.log"
-        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        return f"{log} ends: {last_line.partition(' # ')[2] or last_line}"
+        lines = log.read_text(errors="replace").splitlines()
+        last = next((line for line in reversed(lines) if "WARNING" not in line), "")
+        return f"{log} ends: {last.partition(' # ')[2] or last}"
 
 
 @contextmanager

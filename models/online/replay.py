@@ -1,20 +1,23 @@
 """Simulates a labeler and the live model over labelled news, test-then-train."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from river import metrics
 
 from models.ensemble import softmax
 from models.model import Verdict
 from models.online.live import Lesson, LiveModel
+from models.online.report import GuardReport
 from models.text import Example
 
 Policy = Literal["all", "errors", "unsure", "random"]
 
 _RANDOM_SHARE = 0.1
+_CURVE_POINTS = 40
 
 
 class Labeler(Struct, frozen=True):
@@ -72,3 +75,41 @@ def replay(live: LiveModel, examples: Sequence[Example], labeler: Labeler) -> It
             label = labeler.says(example.label, model.classes, chance)
             lesson = Lesson(f"{labeler.seed}-{index}", example, label, "simulated")
             waiting.append((index + labeler.delay, lesson))
+
+
+class Point(Struct):
+    """Macro-F1 over the first `items`."""
+
+    items: int
+    frozen: float
+    live: float
+
+
+class Outcome(Struct):
+    items: int
+    macro_f1: dict[str, float]
+    accuracy: dict[str, float]
+    error_removed: float
+    """The share of the frozen model's macro-F1 error that the live one does not make."""
+    curve: list[Point]
+    guard: GuardReport
+
+
+def summarise(steps: Iterable[Step], total: int, live: LiveModel) -> Outcome:
+    names = Step._fields[1:]
+    f1 = {name: metrics.MacroF1() for name in names}
+    curve, every = [], max(1, total // _CURVE_POINTS)
+    for done, (truth, *answers) in enumerate(steps, 1):
+        for name, answer in zip(names, answers, strict=True):
+            f1[name].update(truth, answer)
+        if (total - done) % every == 0:
+            curve.append(Point(done, round(f1["frozen"].get(), 4), round(f1["live"].get(), 4)))
+    frozen_error, live_error = 1 - f1["frozen"].get(), 1 - f1["live"].get()
+    return Outcome(
+        total,
+        {name: round(each.get(), 4) for name, each in f1.items()},
+        {name: round(metrics.Accuracy(each.cm).get(), 4) for name, each in f1.items()},
+        round(1 - live_error / frozen_error, 4) if frozen_error else 0.0,
+        curve,
+        live.report(),
+    )

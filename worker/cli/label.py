@@ -1,5 +1,6 @@
 """`bankwire label`, `skip`, `undo` and `import`: send feedback, and say what became of it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,10 +9,12 @@ from typer import Argument, Exit
 
 from worker.cli.options import REDIS, Json, Labeler, Since, with_settings
 from worker.cli.output import print_json, printable, say
-from worker.cli.submit import FileMessages
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+from worker.cli.submit import messages
 
 if TYPE_CHECKING:
     from bankwire import Client, Feedback
+    from models.data.rows import Row
     from worker.settings import Settings
 
 ArticleId = Annotated[str, Argument(metavar="ID", help="The id in the article's event.")]
@@ -96,22 +99,27 @@ def import_labels(
     ],
     *,
     labeler: Labeler,
+    columns: Columns = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Add a file's labels to the label log. Their articles need not have been tagged here."""
     from bankwire import Article, Feedback
     from worker.server_checks import connect
 
-    def read(fields: dict[str, str]) -> "Feedback":
+    def read(row: "Row") -> "Feedback":
+        # `export --csv` puts a quote before anything that a spreadsheet would run.
+        fields = {name: re.sub(r"^'(?=[=+@-])", "", value) for name, value in row.fields.items()}
         article = Article.from_fields(fields)
-        name = fields.get("labeler") or labeler
+        name = str(row.record.get("labeler") or labeler)
         return Feedback(article.id, fields.get("label", ""), name, "import", article=article)
 
-    labels = FileMessages(file, read)
+    bad = BadRows()
+    labels = messages(rows_of([file], columns, encoding), read, bad)
     with connect(settings) as client:
         sent = [client.send(feedback) for feedback in labels]
         _report(client, sent, f"Imported {len(sent):,} labels", as_json)
-    if labels.refused:
+    if bad.count:
         raise Exit(1)
 
 

@@ -1,47 +1,29 @@
 """`bankwire submit`: queue the articles in a file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from typer import Argument, Exit
 
+from worker.cli.logs import log_to_stderr
 from worker.cli.options import REDIS, Json, with_settings
 from worker.cli.output import print_json, progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 
 if TYPE_CHECKING:
+    from models.data.rows import Row
     from worker.settings import Settings
 
 Message = TypeVar("Message")
-
-
-class FileMessages(Generic[Message]):
-    """The messages in a file's rows. A bad row is reported and counted, and the rest go on."""
-
-    def __init__(self, path: Path, read: Callable[[dict[str, str]], Message]) -> None:
-        self.refused = 0
-        self._path = path
-        self._read = read
-
-    def __iter__(self) -> Iterator[Message]:
-        from bankwire import InvalidMessageError
-        from models.data.rows import read_rows
-
-        with progress() as bars:
-            for row in bars.track(read_rows(self._path), description="Sending"):
-                try:
-                    if row.error:
-                        raise InvalidMessageError(row.error)
-                    yield self._read(row.fields)
-                except InvalidMessageError as error:
-                    self.refused += 1
-                    say(f"{self._path}, row {row.number}: {error}")
 
 
 @with_settings(*REDIS)
 def submit(
     settings: "Settings",
     file: Annotated[Path, Argument(help="CSV, TSV, xlsx or JSON Lines, with a title in each row.")],
+    columns: Columns = None,
+    encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Queue the articles in a file for tagging.
@@ -53,15 +35,32 @@ def submit(
     from worker.heartbeat import read_workers
     from worker.server_checks import connect
 
-    articles = FileMessages(file, Article.from_fields)
+    log_to_stderr()
+    bad, rows = BadRows(), rows_of([file], columns, encoding)
     with connect(settings) as client:
-        added = client.submit(articles)
-        if not read_workers(client)[0]:
+        added = client.submit(messages(rows, lambda row: Article.from_fields(row.fields), bad))
+        if any(added) and not read_workers(client)[0]:
             say("No worker is running; the articles will wait for one.")
     queued, repeats = sum(added), added.count(False)
     if as_json:
-        print_json({"queued": queued, "repeats": repeats, "refused": articles.refused})
+        print_json({"queued": queued, "repeats": repeats, "refused": bad.count})
     else:
-        print(f"{queued:,} queued, {repeats:,} sent before, {articles.refused:,} refused")
-    if articles.refused:
+        print(f"{queued:,} queued, {repeats:,} sent before, {bad.count:,} refused")
+    if bad.count:
         raise Exit(1)
+
+
+def messages(
+    rows: Iterable["Row"], read: Callable[["Row"], Message], bad: BadRows
+) -> Iterator[Message]:
+    """The message in each row. A bad row is named, and the rest go on."""
+    from bankwire import InvalidMessageError
+
+    with progress() as bars:
+        for row in bars.track(rows, description="Sending"):
+            try:
+                if row.error:
+                    raise InvalidMessageError(row.error)
+                yield read(row)
+            except InvalidMessageError as error:
+                bad(row, str(error))

@@ -1,0 +1,164 @@
+"""The commands that talk to a running installation."""
+
+import json
+import zipfile
+from threading import Event, Thread
+
+import pytest
+
+from bankwire import Article, Client
+from tests.support import Worker, banking, dead_letters, events, sport, wait_until
+from worker.daemon import repeat
+from worker.label_log import lessons, read_history, read_log
+from worker.model_store import active_model
+
+
+@pytest.fixture
+def bankwire(cli, redis_url, worker, monkeypatch):
+    """The command line, against a worker that runs in threads."""
+    monkeypatch.setenv("BANKWIRE_REDIS_URL", redis_url)
+    monkeypatch.setenv("BANKWIRE_LABELER", "asha")
+    worker.tag(banking(), sport())
+    stop = Event()
+    steps = (worker.tagger.step, worker.feedback.step)
+    threads = [Thread(target=repeat, args=("Test", step, stop)) for step in steps]
+    for thread in threads:
+        thread.start()
+    yield cli
+    stop.set()
+    for thread in threads:
+        thread.join()
+
+
+def standing(client):
+    return {entry.article.id: entry.label for entry in lessons(read_log(client))}
+
+
+def test_submit_sends_good_rows_once_and_names_bad_ones(bankwire, client, tmp_path):
+    rows = "Headline;Date\nTea prices firm;15 Dec 2026\n;15 Dec 2026\nJute slips;soon\nRain due;\n"
+    (tmp_path / "news.csv").write_text(rows, encoding="utf-8-sig")
+    first, second = (bankwire("submit", "news.csv", "--json") for _ in range(2))
+
+    assert json.loads(first.stdout) == {"queued": 2, "repeats": 0, "refused": 2}
+    assert json.loads(second.stdout) == {"queued": 0, "repeats": 2, "refused": 2}
+    assert "row 3: the article has no title" in first.stderr
+    assert "row 4: published" in first.stderr
+    assert first.returncode == 1
+    wait_until(lambda: len(events(client)) == 4)
+    assert events(client)[2]["published"] == "2026-12-14T18:30:00Z"
+
+
+def test_label_reports_what_the_worker_made_of_it(bankwire, client):
+    assert bankwire("label", "b1", "non-banking").stdout == "b1 is labelled Non-Banking\n"
+    assert client.event("b1").label == "Non-Banking"
+    for arguments, cause in (("nobody", "Global"), "unknown id"), (("b1", "x"), "unknown class"):
+        result = bankwire("label", *arguments)
+        assert (result.returncode, cause in result.stderr) == (1, True)
+
+
+def test_undo_takes_back_the_latest_label_or_all_since_a_time(bankwire, client):
+    client.label("b1", "Global", "ravi")
+    client.label("b1", "Governmental", "asha")
+    client.label("b1", "Non-Banking", "asha")
+    client.label("s1", "Global", "asha")
+    bankwire("undo")
+    assert standing(client) == {"b1": "Non-Banking"}
+
+    assert "Withdrew 2" in bankwire("undo", "--since", "1h").stdout
+    assert standing(client) == {"b1": "Global"}
+    assert "--labeler can name ravi" in bankwire("undo", "b1").stderr
+
+
+def test_review_labels_and_skips_from_the_keyboard(bankwire, client):
+    client.redis.delete(client.keys.review)
+    client.submit([Article("\x1b[2J天天 地地 人人", id="u1"), Article("山山 水水 火火", id="u2")])
+    wait_until(lambda: client.redis.zcard(client.keys.review) == 2)
+
+    result = bankwire("review", input="9\n2\ns\n")
+    assert "Nothing is waiting" in result.stderr
+    assert "\x1b" not in result.stdout
+    assert list(wait_until(lambda: standing(client)).values()) == ["Global"]
+
+
+def test_exported_labels_can_be_imported_elsewhere(bankwire, client, redis_url, tmp_path):
+    client.submit([banking("-1", summary='=Long, "quoted"\ntext')])
+    bankwire("label", "--labeler", "ravi", "--", "-1", "Global")
+    (tmp_path / "labels.csv").write_text(bankwire("export", "--labels", "--csv").stdout)
+
+    with Client(redis_url, prefix="other") as other:
+        assert "Queued" in bankwire("import", "labels.csv", "--prefix", "other").stdout
+        Worker(other).drain()
+        (ours,), (theirs,) = read_log(client), read_log(other)
+    assert (theirs.article, theirs.label, theirs.labeler) == (ours.article, "Global", "ravi")
+
+
+def test_status_counts_what_there_is(bankwire):
+    bankwire("label", "b1", "Global")
+    status = json.loads(bankwire("status", "--json").stdout)
+    assert (status["model"], status["events"], status["labelled_articles"]) == ("default-1", 3, 1)
+    assert (len(status["workers"]), status["problems"]) == (1, [])
+    assert "appendonly off" in bankwire("status").stdout
+
+
+def test_dead_letters_can_be_listed_and_retried(bankwire, client):
+    client.label("late", "Global", "asha")
+    wait_until(lambda: dead_letters(client))
+    client.redis.xadd(client.keys.articles, {"title": b"\xff"})
+    client.submit([sport("late")])
+    wait_until(lambda: client.event("late"))
+
+    listed = [json.loads(line) for line in bankwire("dead", "list", "--json").stdout.splitlines()]
+    assert [letter["stream"] for letter in listed] == ["bankwire:feedback", "bankwire:articles"]
+    assert bankwire("dead", "retry").stdout == "Sent 1 back\n"
+    wait_until(lambda: client.event("late").label == "Global")
+    assert ["UTF-8" in letter["reason"] for letter in dead_letters(client)] == [True]
+
+
+def test_rollback_needs_an_earlier_model(bankwire):
+    assert bankwire("model", "activate").stdout == "The active model is default-1\n"
+    assert "no earlier model" in bankwire("model", "rollback").stderr
+
+
+class TestBackup:
+    @pytest.fixture
+    def saved(self, bankwire, client):
+        client.label("b1", "Global", "asha")
+        client.label("s1", "Global", "asha")
+        client.label("b1", "Governmental", "ravi")
+        bankwire("undo", "s1")
+        assert "4 log entries" in bankwire("backup", "saved.zip").stdout
+        return bankwire
+
+    def test_it_restores_whole_and_can_be_repeated(self, saved, client, redis_url):
+        for _ in range(2):
+            assert saved("restore", "saved.zip", "--prefix", "new").returncode == 0
+        with Client(redis_url, prefix="new") as new:
+            assert list(read_log(new)) == list(read_log(client))
+            assert active_model(new) == active_model(client)
+            assert read_history(new, "b1").label == "Governmental"
+            assert new.submit([banking()]) == [False]
+
+    def test_it_never_overwrites_other_labels(self, saved, redis_url):
+        with Client(redis_url, prefix="new") as new:
+            worker = Worker(new)
+            worker.tag(sport("other"))
+            new.label("other", "Global", "ravi")
+            worker.drain()
+            assert (
+                "labels that saved.zip lacks"
+                in saved("restore", "saved.zip", "--prefix", "new").stderr
+            )
+            assert standing(new) == {"other": "Global"}
+
+    def test_a_cut_or_newer_file_is_refused(self, saved, tmp_path):
+        (tmp_path / "cut.zip").write_bytes((tmp_path / "saved.zip").read_bytes()[:5_000])
+        with zipfile.ZipFile(tmp_path / "newer.zip", "w") as archive:
+            archive.writestr("contents.json", '{"format": 2}')
+        assert "not a whole bankwire backup" in saved("restore", "cut.zip").stderr
+        assert "upgrade bankwire" in saved("restore", "newer.zip").stderr
+
+    def test_the_private_server_needs_no_daemon(self, saved, monkeypatch):
+        monkeypatch.delenv("BANKWIRE_REDIS_URL")
+        assert "nothing to back up" in saved("backup", "saved.zip").stderr
+        saved("restore", "saved.zip")
+        assert "4 log entries and the model default-1" in saved("backup", "again.zip").stdout

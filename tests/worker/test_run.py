@@ -1,0 +1,149 @@
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+
+import httpx
+import pytest
+
+from bankwire import WORKERS, Client, private_socket, private_url
+from tests.support import banking, events, wait_until
+
+
+def closed_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def test_the_demo_tags_invented_news_apart_from_live_data(daemon, cli, tmp_path):
+    demo = daemon("--demo")
+    demo.wait_for("[Invented]")
+    assert "tail --label Banking --demo" in demo.output
+
+    with Client(private_url(tmp_path / "data" / "demo")) as client:
+        wait_until(lambda: len(events(client)) >= 88)
+        found = events(client)
+    assert all(event["summary"] and not event["backfill"] for event in found)
+    assert {event["source"] for event in found} == {"Invented Ledger", "Invented Courier"}
+    assert len({event["label"] for event in found}) == 4
+    assert cli("status", "--demo").returncode == 0
+    assert "add --demo" in cli("status").stderr
+
+    assert demo.stop() == 0
+    assert not private_socket(tmp_path / "data" / "demo").exists()
+    assert [path.name for path in (tmp_path / "data").iterdir()] == ["demo"]
+
+
+def test_redis_cli_is_enough_to_submit_read_and_correct(daemon, tmp_path):
+    daemon("--roles", "worker")
+
+    def redis_cli(*words):
+        command = ["redis-cli", "-s", private_socket(tmp_path / "data"), *words]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split(
+            "\n"
+        )
+
+    def next_event(after):
+        lines = redis_cli("XREAD", "BLOCK", "30000", "STREAMS", "bankwire:tagged:banking", after)
+        return lines[1], json.loads(lines[3])
+
+    redis_cli("XADD", "bankwire:articles", "*", "title", banking().title)
+    entry, event = next_event("0")
+    redis_cli(
+        "XADD", "bankwire:feedback", "*", "id", event["id"], "label", "global", "labeler", "a"
+    )
+    _, retracted = next_event(entry)
+    assert (retracted["event"], retracted["id"], retracted["label"]) == (
+        "retracted",
+        event["id"],
+        "Global",
+    )
+
+
+def test_when_no_source_answers_it_points_to_the_demo(daemon, cli, tmp_path):
+    config = tmp_path / "bankwire.toml"
+    config.write_text(f'[[sources]]\nname = "Down"\nurl = "http://127.0.0.1:{closed_port()}/rss"')
+    running = daemon("--config", config, "--roles", "scraper")
+    running.wait_for("No source can be reached")
+    assert "--demo" in running.output
+    status = cli("status", "--json")
+    assert status.returncode == 3
+    assert "no source can be reached" in json.loads(status.stdout)["problems"]
+
+
+def test_sigterm_finishes_the_batch_in_hand(daemon, client, redis_url):
+    running = daemon("--roles", "worker", "--redis-url", redis_url)
+    client.submit(banking(str(number)) for number in range(5_000))
+    assert running.stop() == 0
+    (group,) = client.redis.xinfo_groups(client.keys.articles)
+    assert (group["name"].decode(), group["pending"]) == (WORKERS, 0)
+    assert client.redis.xlen(client.keys.tagged) == group["entries-read"]
+
+
+def test_it_restarts_its_redis_and_says_so_to_monitors_and_in_json(daemon, tmp_path):
+    running = daemon("--roles", "worker", "--metrics-port", 0, "--log-format", "json")
+    address = re.search(r"http://127.0.0.1:\d+", running.output)[0]
+    wait_until(lambda: httpx.get(f"{address}/readyz").is_success)
+
+    with Client() as client:
+        os.kill(client.redis.info()["process_id"], signal.SIGKILL)
+        assert httpx.get(f"{address}/healthz").is_success
+        running.wait_for("Tagging has resumed")
+        client.submit([banking()])
+        wait_until(lambda: events(client))
+
+    wait_until(
+        lambda: "bankwire_entries_finished_total 1.0" in httpx.get(f"{address}/metrics").text
+    )
+    metrics = httpx.get(f"{address}/metrics").text
+    assert 'bankwire_events_kept{class="Banking"} 1.0' in metrics
+    assert re.search(r'bankwire_guard_state\{.*state="frozen"', metrics)
+    records = [json.loads(line) for line in running.output.splitlines() if "id=b1" not in line]
+    assert any("is being restarted" in record["message"] for record in records)
+
+
+def test_it_is_not_ready_while_redis_refuses_its_writes(daemon, client, redis_url):
+    running = daemon("--roles", "worker", "--redis-url", redis_url, "--metrics-port", 0)
+    address = re.search(r"http://127.0.0.1:\d+", running.output)[0]
+    client.redis.set("bankwire:tagged:banking", "in the way")
+    client.submit([banking()])
+    wait_until(lambda: "must be a stream" in httpx.get(f"{address}/readyz").text)
+    assert httpx.get(f"{address}/readyz").status_code == 503
+
+    client.redis.delete("bankwire:tagged:banking")
+    wait_until(lambda: httpx.get(f"{address}/readyz").is_success and events(client))
+
+
+def test_it_refuses_a_redis_that_could_evict_labels(cli, client, redis_url):
+    client.redis.config_set("maxmemory-policy", "allkeys-lru")
+    try:
+        result = cli("run", "--roles", "worker", "--redis-url", redis_url, timeout=60)
+    finally:
+        client.redis.config_set("maxmemory-policy", "noeviction")
+    assert result.returncode == 1
+    assert "allkeys-lru" in result.stderr
+
+
+def test_data_of_a_newer_format_is_refused(cli, client, redis_url):
+    client.redis.set(client.keys.format, 2)
+    assert "upgrade bankwire" in cli("status", "--redis-url", redis_url).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--roles", "baker"], "--roles"),
+        (["--roles", "worker", "--config", "absent.toml"], "absent.toml"),
+        (["--roles", "worker", "--log-format", "xml"], "log_format"),
+        (["--roles", "worker", "--redis-url", "localhost"], "redis_url"),
+        (["--roles", "worker", "--redis-url", "redis://:hunter2@127.0.0.1:{port}"], "127.0.0.1"),
+    ],
+)
+def test_a_wrong_start_gets_one_line_that_names_the_cause(cli, arguments, cause):
+    result = cli("run", *(each.format(port=closed_port()) for each in arguments), timeout=60)
+    assert result.returncode != 0
+    (line,) = result.stderr.splitlines()
+    assert cause in line
+    assert "hunter2" not in line

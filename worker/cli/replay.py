@@ -1,0 +1,94 @@
+"""`bankwire replay`: simulate online learning over a labelled file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from worker.cli.options import Json, with_settings
+from worker.cli.output import print_json, printable, progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+
+if TYPE_CHECKING:
+    from models.online.replay import Outcome
+    from models.text import Example
+    from worker.settings import Settings
+
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+@with_settings("model", "lenders", "fast")
+def replay(
+    settings: "Settings",
+    file: Annotated[Path, Argument(help="Labelled rows that the model was not trained on.")],
+    feedback: Annotated[
+        Literal["all", "errors", "unsure", "random"],
+        Option(help="Which items get a label; `random` is one in ten."),
+    ] = "errors",
+    noise: Annotated[
+        float, Option(min=0, max=1, metavar="P", help="The chance that a label is wrong.")
+    ] = 0.0,
+    delay: Annotated[int, Option(min=0, help="Items that pass before a label arrives.")] = 20,
+    seed: Annotated[int, Option(help="For the labeler's and the learners' random draws.")] = 0,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a chart.")] = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Simulate online learning, and compare it with the frozen model.
+
+    Each row is tagged, then perhaps labelled and learned, by the learners that workers use. Rows
+    go in date order if all have dates, else in the file's.
+    """
+    from models.data.examples import examples_of_classes
+    from models.errors import DataError
+    from models.model import Model
+    from models.online import replay as simulation
+    from models.online.chart import html_chart
+    from models.online.live import LiveModel
+
+    live = LiveModel(Model.load(settings.model, settings.lenders))
+    rows = rows_of([file], columns, encoding)
+    examples = _in_order(list(examples_of_classes(rows, live.model.classes, BadRows())))
+    if not examples:
+        raise DataError(f"{file} has no row with one of the model's classes")
+    steps = simulation.replay(live, examples, simulation.Labeler(feedback, noise, delay, seed))
+    with progress() as bars:
+        tracked = bars.track(steps, len(examples), description="Replaying")
+        outcome = simulation.summarise(tracked, len(examples), live)
+    if as_json:
+        print_json(outcome)
+    else:
+        _show(outcome)
+    if html:
+        title = printable(f"{live.model.name} on {file.name}: feedback {feedback}, noise {noise:g}")
+        html.write_text(html_chart(outcome, title), encoding="utf-8")
+        say(f"Wrote {html}")
+
+
+def _in_order(examples: list["Example"]) -> list["Example"]:
+    from bankwire import InvalidMessageError, parse_time
+
+    try:
+        return sorted(examples, key=lambda example: parse_time(example.published))
+    except InvalidMessageError as error:
+        if any(example.published for example in examples):
+            say(f"Keeping the file's order, as a date can't be read: {error}")
+        return examples
+
+
+def _show(outcome: "Outcome") -> None:
+    print(f"{outcome.items:,} items. Guard: {outcome.guard.summary}.\n")
+    print(f"{'':<10}Macro-F1  Accuracy")
+    for name, f1 in outcome.macro_f1.items():
+        print(f"{name:<10}{f1:>8.4f}  {outcome.accuracy[name]:>8.4f}")
+    gains = [point.live - point.frozen for point in outcome.curve]
+    print(f"\nLive minus frozen, over time: {_sparkline(gains)}", end=" ")
+    print(f"({min(gains):+.3f} to {max(gains):+.3f})")
+    print(f"Learning removed {outcome.error_removed:.0%} of the frozen model's macro-F1 error.")
+
+
+def _sparkline(values: Sequence[float]) -> str:
+    low, spread = min(values), max(values) - min(values) or 1
+    return "".join(_BARS[round((value - low) / spread * (len(_BARS) - 1))] for value in values)
