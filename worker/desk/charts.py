@@ -11,6 +11,7 @@ from worker.desk.index import SLOT_SECONDS, Index
 INDIA = ZoneInfo("Asia/Kolkata")
 WINDOW = 200
 _RECENT_LABELS = 2_000
+_LEAST_LABELS = 5
 _POINTS = 60
 
 # The width of a bar, how many there are, and how each is named. The first that fits is used.
@@ -73,7 +74,9 @@ def accuracy(index: Index) -> Accuracy:
     )[::-1]
     points = []
     # The first few labels would only show the noise of a tiny sample.
-    for end in range(len(rows), len(rows) // 10, -max(1, len(rows) // _POINTS)):
+    for end in range(
+        len(rows), max(_LEAST_LABELS - 1, len(rows) // 10), -max(1, len(rows) // _POINTS)
+    ):
         window = rows[max(0, end - WINDOW) : end]
         frozen, live = (sum(column) / len(window) for column in zip(*window, strict=True))
         points.append((end, frozen, live))

@@ -76,7 +76,7 @@ class Receipts:
         seat = desk.seat(request)
         if form.get("action") == "back":
             if not seat.take_back(article_id):
-                raise HTTPException(409, "Someone else has taken that item.")
+                raise HTTPException(409, "That item is no longer free to review.")
             return desk.part(request, "card.html", **next_card(desk, request))
 
         receipt = self._send(desk, article_id, labeler, form)
@@ -102,6 +102,7 @@ class Receipts:
         client, action = desk.client, form.get("action", "label")
         if action not in ("label", "skip", "undo"):
             raise HTTPException(400, "Not saved: the action must be label, skip or undo.")
+        is_settled = not client.redis.xlen(client.keys.feedback)
         event, history = client.event(article_id), read_history(client, article_id)
         if not (event or history.entries):
             raise HTTPException(404, "Not saved: that article is no longer kept.")
@@ -113,6 +114,9 @@ class Receipts:
             feedback = Feedback(article_id, label, labeler, action, key)  # type: ignore[arg-type]
         except InvalidMessageError as error:
             raise HTTPException(400, f"Not saved: {error}.") from error
+        theirs = [entry.label for entry in history.standing if entry.labeler == labeler]
+        if action == "undo" and is_settled and theirs[-1:] != [label]:
+            raise HTTPException(409, f"Nothing undone: {label} is not your latest label on it.")
 
         number = last_number(client)
         before = desk.mirror.opinion_at(number, article, label) if label else None

@@ -62,7 +62,7 @@ class Index:
         self._db = sqlite3.connect("", check_same_thread=False)
         self._db.executescript(Path(__file__).with_name("schema.sql").read_text())
         self._db_lock, self._step_lock = Lock(), Lock()
-        self._last: dict[str, bytes] = {}
+        self._last: dict[str, Entry] = {}
         self.is_behind = False
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -94,31 +94,34 @@ class Index:
     def step(self) -> bool:
         """Read one page of each stream. True if more is waiting."""
         keys = self._client.keys
+        streams = {"articles": keys.tagged, "labels": keys.labels}
         with self._step_lock:
             pipeline = self._client.redis.pipeline(transaction=False)
-            for stream in (keys.tagged, keys.labels):
-                pipeline.xrange(stream, self._last.get(stream, "-"), count=_PAGE + 1)
+            for table, stream in streams.items():
+                last = self._last.get(table)
+                pipeline.xrange(stream, last[0] if last else "-", count=_PAGE + 1)
             pipeline.xrange(keys.tagged, count=1)
-            events, labels, oldest = pipeline.execute()
+            *found, oldest = pipeline.execute()
+            pages = dict(zip(streams, found, strict=True))
+            lost = [table for table, page in pages.items() if self._was_lost(table, page)]
             with self._db_lock, self._db:
-                self._add_events(self._unseen(keys.tagged, events, "articles"))
-                self._add_labels(self._unseen(keys.labels, labels, "labels"))
+                for table, add in (("articles", self._add_events), ("labels", self._add_labels)):
+                    if table in lost:
+                        self._db.execute(f"DELETE FROM {table}")
+                    else:
+                        add([entry for entry in pages[table] if entry != self._last.get(table)])
                 if oldest:
                     self._db.execute(_TRIM, (milliseconds_of(oldest[0][0]), MAX_ARTICLES))
-            self.is_behind = False
-            for stream, page in ((keys.tagged, events), (keys.labels, labels)):
-                had_place = self._last.pop(stream, None)
-                if page:
-                    self._last[stream] = page[-1][0]
-                self.is_behind |= len(page) > _PAGE or bool(had_place and not page)
+            self._last = {
+                table: page[-1] for table, page in pages.items() if page and table not in lost
+            }
+            self.is_behind = bool(lost) or any(len(page) > _PAGE for page in found)
             return self.is_behind
 
-    def _unseen(self, stream: str, page: Sequence[Entry], table: str) -> Sequence[Entry]:
-        """A page starts with the last entry read. An empty one means that Redis lost its data."""
-        last = self._last.get(stream)
-        if last and not page:
-            self._db.execute(f"DELETE FROM {table}")
-        return [entry for entry in page if entry[0] != last]
+    def _was_lost(self, table: str, page: Sequence[Entry]) -> bool:
+        """A page starts with the last entry read, unless Redis was emptied or restored."""
+        last = self._last.get(table)
+        return last is not None and page[:1] != [last]
 
     def _add_events(self, entries: Sequence[Entry]) -> None:
         rows, texts = [], {}

@@ -41,6 +41,7 @@ class Mirror:
         self._settings = settings
         self._thread = ThreadPoolExecutor(1, "mirror")
         self._learned: Learned | None = None
+        self._tip: list[label_log.LogEntry] = []
         self._syncing: Future[Learned | None] | None = None
 
     def sync(self, patience: float = 0) -> None:
@@ -83,10 +84,14 @@ class Mirror:
             model = model_store.fetch(client, info, self._settings.lenders)
         else:
             model = learned.live.model
-            is_same_log = learned.applied <= label_log.last_number(client)
-            if is_same_log and learned.extend(self._log(learned.applied + 1, number)):
+            log = self._log(learned.applied, max(number, learned.applied))
+            # After a restore, the same numbers may belong to other labels.
+            known = len(self._tip)
+            if log[:known] == self._tip and learned.extend(log[known:]):
+                self._tip = log[-1:]
                 return learned
-        rebuilt = Learned(info, model, self._log(0, number))
+        log = self._log(0, number)
+        rebuilt, self._tip = Learned(info, model, log), log[-1:]
         # The first call compiles or loads the kernels, which no key press should wait for.
         _opinion(rebuilt, Article("Warming up"))
         return rebuilt

@@ -71,9 +71,12 @@ def _leads(index: Index, filters: dict[str, str], before: int) -> tuple[dict[str
     )
     shown_earlier = set()
     if before:
-        sql = f"{select} AND {order} >= ? AND story IN (SELECT value FROM json_each(?))"
         stories = as_json([story for _, story, _ in rows])
-        shown_earlier = {story for _, story, _ in index.query(sql, *values, before, stories)}
+        is_among = "story IN (SELECT value FROM json_each(?))"
+        ((newest,),) = index.query(f"SELECT max(seq) FROM articles WHERE {is_among}", stories)
+        sql = f"{select} AND {order} BETWEEN ? AND ? AND {is_among}"
+        earlier = index.query(sql, *values, before, newest or 0, stories)
+        shown_earlier = {story for _, story, _ in earlier}
 
     leads: dict[str, str] = {}
     for seq, story, entry in rows:

@@ -11,8 +11,9 @@ from worker.desk.mirror import Opinion
 from worker.label_log import LogEntry, read_history
 
 _FIRST_LOAD_SECONDS = 0.15
-_MAX_WORDS = 5
-_FAINT = 0.15
+_MAX_WORDS = 4
+_FAINT = 0.25
+"""Words below this share of the strongest one's weight are left out."""
 
 
 class Card(NamedTuple):
@@ -37,7 +38,8 @@ class Card(NamedTuple):
             return {}
         chances = self.opinion.probabilities
         best, rival = sorted(chances, key=chances.__getitem__, reverse=True)[:2]
-        words = [each for each in self.opinion.words if abs(each.weight) >= _FAINT]
+        words = self.opinion.words
+        words = [each for each in words if abs(each.weight) > _FAINT * abs(words[0].weight)]
         reasons = {
             best: [each.word for each in words if each.weight > 0],
             rival: [each.word for each in words if each.weight < 0 and each.favours == rival],

@@ -143,6 +143,7 @@ $(".filters")?.addEventListener("input", () => {
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("dialog")) target.close();
+  if (target.id === "trouble") complain("", true);
   const button = target.closest("button");
   if (button?.dataset.opens) document.getElementById(button.dataset.opens).showModal();
   else if (button?.matches("[data-undo]")) undoLatest();

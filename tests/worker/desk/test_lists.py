@@ -1,0 +1,185 @@
+"""News, History and Health, over events written straight into the tagged stream."""
+
+from datetime import UTC, datetime, timedelta
+from random import Random
+
+import msgspec
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from bankwire import Article, Event
+from tests.support import banking, sport, wait_until
+from worker.audit import Audit
+from worker.desk import charts, index
+from worker.desk.index import Index
+
+NOW = datetime(2027, 1, 10, 20, 0, tzinfo=UTC)
+
+
+def publish(client, article_id, entry="*", **fields):
+    plain = {
+        **{"event": "tagged", "revision": 1, "label": "Banking", "decided_by": "model"},
+        **{"probabilities": {"Banking": 1}, "needs_review": False, "model": "m", "banks": []},
+        **{"watchlist": [], "story": article_id, "first_of_story": True, "kind": "news"},
+        **{"backfill": False, "title": article_id, "summary": "", "url": "", "source": ""},
+        **{"published": None, "tagged_at": NOW},
+    }
+    event = Event(id=article_id, **plain | fields)
+    client.redis.xadd(client.keys.tagged, {"data": msgspec.json.encode(event)}, entry)
+
+
+def read(visitor, path, **query):
+    def caught_up():
+        text = visitor.get(path, params=query or None).raise_for_status().text
+        return "still reading" not in text and BeautifulSoup(text, "lxml")
+
+    return wait_until(caught_up)
+
+
+def leads(page):
+    return [each.text for each in page.select(".rows > li > .row .headline")]
+
+
+@pytest.fixture
+def visitor(start_desk):
+    return start_desk().visitor("Asha")
+
+
+def test_filters_and_search_combine(client, visitor):
+    publish(client, "a", title="Café loans rise", banks=["HDFC Bank"], source="Ledger")
+    publish(client, "b", title="बैंक ऋण बढ़ा", summary="US loans", kind="tip", source="Ledger")
+    client.redis.xadd(client.keys.tagged, {"data": "not an event"})
+    publish(client, "c", title="Useful oil", label="Global", banks=["HDFC Bank Two", "SBI"])
+    a, b, c = "Café loans rise", "बैंक ऋण बढ़ा", "Useful oil"
+    for query, wanted in (
+        ({}, [c, b, a]),
+        ({"label": "Global"}, [c]),
+        ({"bank": "HDFC Bank"}, [a]),
+        ({"kind": "tip"}, [b]),
+        ({"source": "Ledger", "q": "LOAN"}, [b, a]),
+        ({"q": "rise, cafe"}, [a]),
+        ({"q": "बैंक"}, [b]),
+        ({"q": "us"}, [b]),
+        ({"q": "oil OR loans"}, []),
+        ({"q": "loans", "label": "Global"}, []),
+    ):
+        assert leads(read(visitor, "/news", **query)) == wanted, query
+    banks = read(visitor, "/news").select("[name=bank] option")[1:]
+    assert [each.text for each in banks] == ["HDFC Bank", "HDFC Bank Two", "SBI"]
+
+    publish(client, "a", title=a, event="corrected", revision=2, label="Global")
+    assert leads(read(visitor, "/news", label="Global")) == [c, a]
+    assert visitor.get("/news?before=soon").status_code == 400
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from("\"*:^()-%_'\\"), max_size=20))
+def test_nothing_typed_is_search_syntax(visitor, text):
+    assert visitor.get("/news", params={"q": text, "bank": text, "part": ""}).status_code == 200
+
+
+@pytest.mark.parametrize("query", ["", "q=even"])
+def test_paging_shows_each_story_once_with_its_copies_folded(client, visitor, query):
+    chance, stories = Random(0), {}
+    for number in range(700):
+        story, title = f"s{chance.randrange(150)}", f"{number} {('even', 'odd')[number % 2]}"
+        publish(client, str(number), story=story, title=title)
+        stories.setdefault(story, []).append(title)
+    newest = (
+        max((t for t in titles if query[2:] in t), key=_number, default=None)
+        for titles in stories.values()
+    )
+    shown, path = [], f"news?{query}"
+    while path:
+        page = read(visitor, f"/{path}")
+        shown += leads(page)
+        for item in page.select(".rows > li"):
+            titles = {each.text for each in item.select(".headline")}
+            (whole,) = (set(each) for each in stories.values() if titles & set(each))
+            assert titles <= whole and len(titles) == min(len(whole), 11)
+        path = (older := page.select_one("[rel=next]")) and older["href"]
+    assert shown == sorted(filter(None, newest), key=_number, reverse=True)
+
+
+def _number(title):
+    return int(title.split()[0])
+
+
+def test_the_index_forgets_what_redis_has_dropped_and_is_bounded(client, monkeypatch):
+    copy = Index(client)
+
+    def kept():
+        while copy.step():
+            pass
+        texts = [text.strip() for (text,) in copy.query("SELECT text FROM words ORDER BY rowid")]
+        assert texts == [each for (each,) in copy.query("SELECT id FROM articles ORDER BY seq")]
+        return "".join(texts)
+
+    for number, name in enumerate("abcd", 1):
+        publish(client, name, f"{number}000-0")
+    assert kept() == "abcd"
+    client.redis.xtrim(client.keys.tagged, minid=2000, approximate=False)
+    assert kept() == "bcd"
+    monkeypatch.setattr(index, "MAX_ARTICLES", 2)
+    assert kept() == "cd"
+    client.redis.flushall()
+    publish(client, "e", "4000-0")
+    assert kept() == "e"
+
+
+def test_history_shows_disagreements_until_they_end(client, worker, visitor):
+    worker.tag(banking("b1"), sport("s1"))
+    for given_label in (
+        ("b1", "Global", "Asha"),
+        ("b1", "Banking", "Asha"),
+        ("s1", "Global", "Asha"),
+        ("s1", "Banking", "Ravi"),
+    ):
+        client.label(*given_label)
+    worker.drain()
+    rows = read(visitor, "/history").select(".row")
+    assert [bool(row.select("[value=undo]")) for row in rows] == [False, True, True, False]
+    disputed = read(visitor, "/history", disputed=1).select(".row .warn")
+    assert [each.text for each in disputed] == ["Asha says Global", "Ravi says Banking"]
+    assert len(read(visitor, "/history", labeler="Ravi").select(".row")) == 1
+
+    client.undo("s1", "Ravi")
+    worker.drain()
+    assert "No disagreements" in read(visitor, "/history", disputed=1).text
+    assert len(read(visitor, "/history").select(".withdrawn")) == 1
+
+
+def test_volume_is_counted_by_indian_days(client):
+    for name, hours, label in (("a", 1, "Banking"), ("b", 2, "Global"), ("c", 99, "Global")):
+        publish(client, name, label=label, published=NOW - timedelta(hours=hours))
+    publish(client, "old", published=NOW - timedelta(days=400))
+    copy = Index(client)
+    copy.step()
+    bars = {name: dict(counts) for name, counts in charts.volume(copy, NOW).bars if counts}
+    assert bars == {"11 Jan": {"Banking": 1}, "10 Jan": {"Global": 1}, "06 Jan": {"Global": 1}}
+
+
+def test_health_charts_accuracy_and_recall_and_lists_faults(site, client):
+    visitor = site.visitor()
+    assert "needs 20 more audit items" in read(visitor, "/health").text
+    site.queue(*(Article(banking().title, id=f"b{n}") for n in range(10)), frozen_label="Global")
+    for number in range(10):
+        client.label(f"b{number}", "Global" if number < 3 else "Banking", "Asha")
+    audits = [
+        Audit(str(n), 0.1, "Banking" if n < 15 else "Global", "Banking", "Banking")
+        for n in range(20)
+    ]
+    client.redis.zadd(client.keys.audits, {msgspec.json.encode(each): 4e9 for each in audits})
+    client.redis.xadd(client.keys.articles, {"summary": "no title"})
+    wait_until(lambda: client.redis.xlen(client.keys.dead))
+    site.settle()
+    page = read(visitor, "/health")
+    assert [each.text for each in page.select(".legend :is(.frozen, .live)")] == [
+        "Frozen 30%",
+        "Live 70%",
+    ]
+    assert [each.text for each in page.select(".intervals strong")[:2]] == ["75%", "100%"]
+    assert "dead letters" in page.select_one(".verdict").text
+    assert "the article has no title" in page.text
