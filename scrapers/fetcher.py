@@ -24,6 +24,8 @@ MAX_BYTES = {"listing": 20_000_000, "preview": 20_000_000, "page": 5_000_000, "r
 MAX_REDIRECTS = 5
 SECONDS_BETWEEN_REQUESTS = 1.0
 SECONDS_BETWEEN_LOOPBACK_PAGES = 0.2
+# Well under the 256 files that macOS lets a process open.
+_MAX_CONNECTIONS = 128
 _ROBOTS_LIFE = timedelta(hours=1)
 _ROBOTS_RETRY_SECONDS = 60
 _LONGEST_PAUSE = timedelta(days=1)
@@ -61,6 +63,7 @@ class Fetcher:
     def __init__(self, network: Network, clock: Callable[[], datetime] = utc_now) -> None:
         self.clock = clock
         self._network = network
+        self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._site = lru_cache(maxsize=2_000)(lambda name: _Site())
 
     async def get(
@@ -73,9 +76,9 @@ class Fetcher:
             if kind in ("listing", "page"):
                 await self._ask_leave(address, deadline, page=kind == "page")
             self._respect_pause(address)
-            started = time.monotonic()
             try:
-                async with asyncio.timeout(remaining):
+                async with self._connections, asyncio.timeout(remaining):
+                    started = time.monotonic()
                     reply = await self._network.get(address, headers or {}, MAX_BYTES[kind])
             except TimeoutError:
                 raise SourceError(

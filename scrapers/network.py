@@ -3,7 +3,6 @@
 import os
 import socket
 import ssl
-import zlib
 from base64 import b64encode
 from contextlib import aclosing, suppress
 from importlib.metadata import version
@@ -22,8 +21,8 @@ from scrapers.addresses import is_public, private_address, require_public, site
 from scrapers.faults import SourceError
 from scrapers.sources import Source
 from scrapers.text import decode
+from scrapers.unpacking import read_body
 
-_GZIP = b"\x1f\x8b"
 PROXY_REFUSAL = "the proxy wants a valid user and password (407): set them in its URL"
 
 
@@ -75,7 +74,7 @@ class Network:
                     request.extensions["trace"] = _peer_check(url)
             async with aclosing(await self._transport(proxy).handle_async_request(request)) as got:
                 got.headers.encoding = "latin-1"
-                body = await _body(got, max_bytes) if got.status_code == 200 else b""
+                body = await read_body(got, max_bytes) if got.status_code == 200 else b""
                 return Reply(url, got.status_code, got.headers, body, got.charset_encoding)
         except (httpx.HTTPError, OSError, UnicodeError) as error:
             raise SourceError("unreachable", _cause(error, url, proxy)) from error
@@ -113,37 +112,6 @@ class Network:
                     "unreachable", "the proxy's URL must look like http://user:password@host:3128"
                 ) from None
         return self._transports[proxy]
-
-
-def unpacked(body: bytes, max_bytes: int, *, deflated: bool = False) -> bytes:
-    """Undo gzip: once for the transfer, and once for a sitemap.xml.gz."""
-    for layer in range(2):
-        if len(body) <= max_bytes and (body.startswith(_GZIP) or (deflated and not layer)):
-            try:
-                body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, max_bytes + 1)
-            except zlib.error as error:
-                raise SourceError("not_a_feed", "its compressed data is damaged") from error
-    if len(body) > max_bytes:
-        raise _too_large(max_bytes)
-    return body
-
-
-async def _body(response: httpx.Response, max_bytes: int) -> bytes:
-    length = response.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > max_bytes:
-        raise _too_large(max_bytes)
-    # Raw, because httpx would inflate each piece with no limit.
-    body = bytearray()
-    async for piece in response.aiter_raw():
-        body += piece
-        if len(body) > max_bytes:
-            raise _too_large(max_bytes)
-    deflated = response.headers.get("Content-Encoding") == "deflate"
-    return unpacked(bytes(body), max_bytes, deflated=deflated)
-
-
-def _too_large(max_bytes: int) -> SourceError:
-    return SourceError("not_a_feed", f"it is too large: the limit is {max_bytes / 1e6:g} MB")
 
 
 def _url_of(source: Source) -> URL:

@@ -17,7 +17,7 @@ from scrapers.store import Store
 log = logging.getLogger("bankwire.scrapers")
 
 # The sweep for overdue articles comes every few seconds, so none waits as long as a minute.
-WAIT_SECONDS = 50.0
+WAIT_SECONDS = 45.0
 MAX_WAITING = 2_000
 FETCHES_AT_ONCE = 4
 REFUSALS_BEFORE_REST = 5

@@ -11,11 +11,12 @@ from scrapers.faults import SourceError
 from scrapers.fetcher import MAX_BYTES, Fetcher, utc_now
 from scrapers.health import SourceHealth
 from scrapers.listings import Listing, is_listing, read_listing
-from scrapers.network import Network, unpacked
+from scrapers.network import Network
 from scrapers.pages import completed, read_page
 from scrapers.polling import Poll
 from scrapers.sources import Source
 from scrapers.text import decode
+from scrapers.unpacking import unpacked
 from scrapers.verdicts import Memory, Record, after_failure, after_success, unchecked
 
 

@@ -1,0 +1,40 @@
+"""Reading and decompressing a body, never past its limit."""
+
+import zlib
+
+import httpx
+
+from scrapers.faults import SourceError
+
+_GZIP = b"\x1f\x8b"
+
+
+def unpacked(body: bytes, max_bytes: int, *, deflated: bool = False) -> bytes:
+    """Undo gzip: once for the transfer, and once for a sitemap.xml.gz."""
+    for layer in range(2):
+        if len(body) <= max_bytes and (body.startswith(_GZIP) or (deflated and not layer)):
+            try:
+                body = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, max_bytes + 1)
+            except zlib.error as error:
+                raise SourceError("not_a_feed", "its compressed data is damaged") from error
+    if len(body) > max_bytes:
+        raise _too_large(max_bytes)
+    return body
+
+
+async def read_body(response: httpx.Response, max_bytes: int) -> bytes:
+    length = response.headers.get("Content-Length", "")
+    if length.isdecimal() and int(length) > max_bytes:
+        raise _too_large(max_bytes)
+    # Raw, because httpx would inflate each piece with no limit.
+    body = bytearray()
+    async for piece in response.aiter_raw():
+        body += piece
+        if len(body) > max_bytes:
+            raise _too_large(max_bytes)
+    deflated = response.headers.get("Content-Encoding") == "deflate"
+    return unpacked(bytes(body), max_bytes, deflated=deflated)
+
+
+def _too_large(max_bytes: int) -> SourceError:
+    return SourceError("not_a_feed", f"it is too large: the limit is {max_bytes / 1e6:g} MB")
