@@ -46,8 +46,8 @@ class Receipt:
     article: Article
     label: str
     """The class given, or the one withdrawn."""
-    last_number: int
-    """The log's last entry before the feedback was sent."""
+    number: int
+    """The log's last entry when the feedback was sent, and its own once it is applied."""
     before: Future[Opinion | None] | None
     state: Literal["saved", "waiting", "refused", "applied"] = "saved"
     refusal: str = ""
@@ -137,10 +137,13 @@ def _settle(desk: Desk, receipt: Receipt) -> None:
     elif reasons:
         receipt.state, receipt.refusal = "refused", reasons[0]
     else:
-        entries = read_history(desk.client, receipt.article.id).entries
-        earlier = [entry.revision for entry in entries if entry.number <= receipt.last_number]
-        receipt.announced = bool(entries) and entries[-1].revision > max(earlier, default=1)
-        receipt.last_number = max([receipt.last_number, *(entry.number for entry in entries)])
+        sent, revision = (receipt.feedback.labeler, receipt.feedback.action, receipt.label), 1
+        # A label that only repeats the labeler's last one has no entry.
+        for entry in read_history(desk.client, receipt.article.id).entries:
+            if entry.number > receipt.number and (entry.labeler, entry.action, entry.label) == sent:
+                receipt.number, receipt.announced = entry.number, entry.revision > revision
+                break
+            revision = entry.revision
         receipt.state = "applied"
 
 
@@ -149,7 +152,7 @@ def _compare(desk: Desk, receipt: Receipt) -> None:
     earlier = receipt.before
     if earlier is None or not wait([earlier], _MODEL_WAIT_SECONDS).done:
         return
-    later = desk.mirror.opinion_at(receipt.last_number, receipt.article, receipt.label)
+    later = desk.mirror.opinion_at(receipt.number, receipt.article, receipt.label)
     if wait([later], _MODEL_WAIT_SECONDS).done:
         before, after = earlier.result(), later.result()
         if before and after and before.probabilities.keys() == after.probabilities.keys():

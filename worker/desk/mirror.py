@@ -5,6 +5,7 @@ workers do. It is loaded when a labeler first needs it, and follows the log on o
 """
 
 import logging
+import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,6 +19,8 @@ from worker.settings import Settings
 if TYPE_CHECKING:
     from models.explaining import Evidence
     from worker.learning import Learned
+
+_UNUSED_SECONDS = 900
 
 _log = logging.getLogger("bankwire.desk")
 
@@ -42,13 +45,15 @@ class Mirror:
         self._thread = ThreadPoolExecutor(1, "mirror")
         self._learned: Learned | None = None
         self._tip: list[label_log.LogEntry] = []
-        self._syncing: Future[Learned | None] | None = None
+        self._syncing: Future[bool] | None = None
+        self._used_at = 0.0
+        self._trouble = ""
 
     def sync(self, patience: float = 0) -> None:
         """Start to catch up with the log, and wait a little for that."""
         if self._syncing is None or self._syncing.done():
             until = label_log.last_number(self._client)
-            self._syncing = self._thread.submit(self._at, until)
+            self._syncing = self._thread.submit(lambda: bool(self._at(until)))
         elif self._learned:
             return
         wait([self._syncing], patience)
@@ -61,16 +66,23 @@ class Mirror:
         """With the log applied up to entry `number`. Requests are answered in order."""
         return self._thread.submit(lambda: _opinion(self._at(number), article, label))
 
+    def rest(self) -> None:
+        """Give the model's memory back if no labeler has needed it for a while."""
+        if time.monotonic() - self._used_at > _UNUSED_SECONDS:
+            self._learned = None
+
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
     def _at(self, number: int) -> "Learned | None":
+        self._used_at = time.monotonic()
         try:
             self._learned = self._caught_up(number)
         except Exception as error:
             # Labelling needs no model, so it goes on without the explanations.
-            _log.warning("The desk can't follow the model: %s", error)
-            self._learned = None
+            if repr(error) != self._trouble:
+                _log.warning("The desk can't follow the model: %s", error)
+            self._learned, self._trouble = None, repr(error)
         return self._learned
 
     def _caught_up(self, number: int) -> "Learned | None":

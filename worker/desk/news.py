@@ -24,11 +24,16 @@ _CONDITIONS = {
     "source": "source = ?",
     "bank": "banks != '[]' AND ? IN (SELECT value FROM json_each(banks))",
 }
+# Hops along an index from value to value, where DISTINCT would read every article.
+_DISTINCT = """WITH RECURSIVE found (value) AS (
+    SELECT '' UNION ALL
+    SELECT (SELECT min({0}) FROM articles WHERE {0} > value) FROM found WHERE value NOT NULL)
+SELECT value FROM found WHERE value > '' """
 _CHOICES = {
     "bank": """SELECT DISTINCT value FROM
         (SELECT DISTINCT banks FROM articles WHERE banks != '[]'), json_each(banks)""",
-    "kind": "SELECT DISTINCT kind FROM articles",
-    "source": "SELECT DISTINCT source FROM articles WHERE source != ''",
+    "kind": _DISTINCT.format("kind"),
+    "source": _DISTINCT.format("source"),
 }
 
 

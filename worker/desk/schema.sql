@@ -1,6 +1,6 @@
 -- A private, temporary database. Redis holds the truth; this is rebuilt at each start.
 PRAGMA journal_mode = MEMORY;
-PRAGMA cache_size = -32000;
+PRAGMA cache_size = -8000;
 
 -- An article in order of arrival, as of its latest event: the stream entry `entry`.
 CREATE TABLE articles (

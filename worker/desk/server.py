@@ -17,6 +17,7 @@ from worker.desk.rules import read_rules
 from worker.settings import Settings
 
 DEFAULT_PORT = 8470
+_REST_SECONDS = 60
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -74,8 +75,9 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=3,
         )
         super().__init__(config)
-        self._stop = stop
+        self._desk, self._stop = desk, stop
 
     async def main_loop(self) -> None:
         """uvicorn's own loop wakes ten times a second to ask whether it should stop."""
-        await asyncio.to_thread(self._stop.wait)
+        while not await asyncio.to_thread(self._stop.wait, _REST_SECONDS):
+            self._desk.mirror.rest()

@@ -139,8 +139,8 @@ def test_a_label_that_redis_refuses_is_not_shown_as_saved(site, browse, client):
     expect(page.locator("#trouble")).to_be_hidden()
 
 
-def test_keys_do_not_label_under_the_rules_or_when_held_down(site, browse, client):
-    site.queue(*(Article(f"Story {word}", id=word) for word in "abc"))
+def test_keys_do_not_label_under_the_rules_or_when_held_down_or_doubled(site, browse, client):
+    site.queue(*(Article(f"Story {word}", id=word) for word in "abcd"))
     page = browse(site.link, "Asha")
     page.keyboard.press("r")
     expect(page.locator("dialog[open]")).to_contain_text("main subject")
@@ -151,8 +151,14 @@ def test_keys_do_not_label_under_the_rules_or_when_held_down(site, browse, clien
     page.keyboard.up("2")
     page.keyboard.press("3")
     shows(page, "c")
+    page.click("#choice-1")
+    shows(page, "d")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.keyboard.press("s")
+    expect(page.locator("#card")).to_contain_text("Nothing is free")
     site.settle()
-    assert [entry.label for entry in read_log(client)] == ["Global", "Governmental"]
+    assert [entry.label for entry in read_log(client)] == ["Global", "Governmental", "Banking"]
 
 
 def test_no_page_is_wider_than_a_phone(site, browse):

@@ -66,8 +66,8 @@ def test_filters_and_search_combine(client, visitor):
         ({"q": "loans", "label": "Global"}, []),
     ):
         assert leads(read(visitor, "/news", **query)) == wanted, query
-    banks = read(visitor, "/news").select("[name=bank] option")[1:]
-    assert [each.text for each in banks] == ["HDFC Bank", "HDFC Bank Two", "SBI"]
+    choices = [each.text for each in read(visitor, "/news").select("option[value!='']")]
+    assert choices == ["HDFC Bank", "HDFC Bank Two", "SBI", "news", "tip", "Ledger"]
 
     publish(client, "a", title=a, event="corrected", revision=2, label="Global")
     assert leads(read(visitor, "/news", label="Global")) == [c, a]

@@ -50,8 +50,10 @@ function place(element) {
   }
 }
 
-// Whether new rows would move something that the reader is looking at or aiming for.
-const isInUse = (list) => scrollY > 0 || list.matches(":hover, :focus-within");
+// Whether an update would move something that the reader is copying, looking at or aiming for.
+const isInUse = (part) =>
+  !getSelection().isCollapsed ||
+  ($("#fresh") && $(".row") && (scrollY > 0 || part.matches(":hover, :focus-within")));
 
 async function refresh({ isPoll = false } = {}) {
   const mine = isPoll ? turn : ++turn;
@@ -64,7 +66,7 @@ async function refresh({ isPoll = false } = {}) {
     rest.forEach(place);
     const old = document.getElementById(fresh.id);
     const isSame = old.dataset.version && old.dataset.version === fresh.dataset.version;
-    const mustWait = isPoll && $("#fresh") && $(".row") && isInUse(old);
+    const mustWait = isPoll && old.id !== "card" && isInUse(old);
     $("#fresh")?.toggleAttribute("hidden", !mustWait || isSame);
     if (!mustWait && !(isSame && fresh.id === "card")) place(fresh);
   } catch (error) {
@@ -141,7 +143,10 @@ $(".filters")?.addEventListener("input", () => {
   typing = setTimeout(search, 150);
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
+  // The second half of a double click would land on the next item.
+  if (event.detail > 1 && target.closest(".answers")) return event.preventDefault();
   if (target.matches("dialog")) target.close();
   if (target.id === "trouble") complain("", true);
   const button = target.closest("button");
