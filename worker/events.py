@@ -25,7 +25,7 @@ class EventMaker:
         self.sketcher = Sketcher(settings.lenders)
         self._chance = Random()
         # Compile now, rather than while holding a batch.
-        self.sketcher.sketch(split([]), [])
+        self.sketcher.sketch(split([]), [], [])
 
     def notice_edits(self) -> None:
         """Call this while idle, so that a faulty edit is reported before the next article."""
@@ -65,7 +65,7 @@ class EventMaker:
                 watchlist=names,
                 story=article.id,
                 first_of_story=True,
-                kind=kind,
+                kind=kind,  # type: ignore[arg-type]
                 backfill=article.published is not None and article.published < fresh_since,
                 title=article.title,
                 summary=article.summary,
@@ -78,9 +78,10 @@ class EventMaker:
                 articles, verdicts, kinds, watched, strict=True
             )
         ]
+        seconds = [(article.published or now).timestamp() for article in articles]
         return Tagged(
             events,
             [article.body for article in articles],
             [offer_for(*pair, self._chance) for pair in zip(events, frozen_labels, strict=True)],
-            self.sketcher.sketch(words, [(each.published or now).timestamp() for each in articles]),
+            self.sketcher.sketch(words, seconds, [article.source for article in articles]),
         )

@@ -20,7 +20,7 @@ UNITS = {
     **{"points": POINTS, "basis_points": BASIS_POINTS, "times": TIMES},
 }
 # The first bits of a headline's signs. Each side of a choice takes one of the rest.
-NEGATED, DAILY, COMMENT = 1, 2, 4
+NEGATED, DAILY, COMMENT, FIRM, OFFICE = 1, 2, 4, 8, 16
 # A term is a hash above eight bits: its weight, NAME, and these. A figure's unit has IN_TITLE too.
 IN_TITLE, IS_LENDER = 32, 64
 _LENDER, _SYNONYM, _DIRECTION = 9 | NAME | IS_LENDER, 6, 3
@@ -47,6 +47,8 @@ class Lexicon:
         self._define(lists["negations"], signs=NEGATED)
         self._define(lists["daily"], signs=DAILY)
         self._define(lists["comment"], signs=COMMENT)
+        self._define(lists["firms"], signs=FIRM)
+        self._define(lists["offices"], signs=OFFICE)
         for spellings in lists["synonyms"]:
             self._define(spellings, term=_term(spellings, _SYNONYM))
         for unit, spellings in lists["units"].items():
@@ -73,7 +75,7 @@ class Lexicon:
 
     def _define_sides(self, choices: dict[str, list[str]]) -> np.ndarray:
         """Returns the bits of each choice."""
-        masks, bit = [], COMMENT
+        masks, bit = [], OFFICE
         for name, sides in choices.items():
             masks.append(0)
             for side in sides:

@@ -1,8 +1,9 @@
-"""An article in 256 bytes: its rare words, names, figures and time."""
+"""An article in 256 bytes: its rare words, names, figures, source and time."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ from models.matching.phrases import Found
 from models.matching.rarity import MAX_WEIGHT, NAME, SLOTS, load_rarity
 from models.matching.words import BREAK, CAPITAL, FIGURE, Words
 
-FORMAT = 1
+FORMAT = 2
 """Raise it when a sketch's layout or hashes change, so that stored ones are left unread."""
 
 LEAD_CHARACTERS = 300
@@ -36,8 +37,9 @@ SKETCH = np.dtype(
         ("values", "<f4", MAX_FIGURES),
         ("steps", "<f4", MAX_FIGURES),
         ("keys", "<u4", KEYS),  # what it is filed under: its whole title, then its rarest terms
-        ("term_count", "<i4"),
-        ("figure_count", "<i4"),
+        ("source", "<u4"),
+        ("term_count", "<i2"),
+        ("figure_count", "<i2"),
         ("units", "u1", MAX_FIGURES),
     ]
 )
@@ -52,10 +54,11 @@ class Sketcher:
         self.lexicon = Lexicon(lenders)
         self._rarity = load_rarity()
 
-    def sketch(self, words: Words, seconds: Sequence[float]) -> Sketches:
+    def sketch(self, words: Words, seconds: Sequence[float], sources: Sequence[str]) -> Sketches:
         """`words` holds each article's title and then its lead; `seconds` is its Unix time."""
         sketches = np.zeros(len(seconds), SKETCH)
         sketches["minute"] = np.array(seconds) // 60
+        sketches["source"] = [crc32(source.encode()) for source in sources]
         found = self.lexicon.phrases.find(words)
         _sketch(sketches, words, found, self.lexicon.meanings, self._rarity)
         return sketches

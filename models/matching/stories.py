@@ -12,9 +12,11 @@ from models.compiled import kernel
 from models.matching.lexicon import (
     COMMENT,
     DAILY,
+    FIRM,
     IN_TITLE,
     IS_LENDER,
     NEGATED,
+    OFFICE,
     PERCENT,
     PERIOD,
     PLAIN,
@@ -28,8 +30,8 @@ CAPACITY = 1 << 17
 _DAY = 24 * 60
 _WINDOW = 3 * _DAY
 _TRADING_DAY = 14 * 60
-_RARE = 10
-_CONTRADICTED, _UNLIKE, _CERTAIN = -100.0, -1.5, 8.0
+_RARE = 9
+_CONTRADICTED, _UNLIKE, _CERTAIN = -100.0, -1.5, 5.0
 # The work for one article is bounded by these, however many are like it.
 _DEPTH, _COMPARISONS = 12, 12
 _BUCKETS = 1 << 20
@@ -105,7 +107,7 @@ def _figures(a: Sketch, b: Sketch) -> tuple[int, int, int, int]:
             title_lacks |= (not is_shared) << unit
         else:
             lead += is_shared and not is_date
-            lead_lacks |= (not is_shared) << unit
+            lead_lacks |= (not is_shared) << (PERIOD if is_date else unit)
     return title, lead, title_lacks, lead_lacks
 
 
@@ -116,7 +118,8 @@ class _Overlap(NamedTuple):
     in_title: float  # of the title, in the other's title
     overall: float
     weight: int  # of the title's terms that the other has
-    names: int  # how many of those are rare names
+    missing: int  # and of the rest
+    names: int  # how many of the first are rare names
     has_lender: bool  # whether one is a lender
     lacks: int  # the bits of the title's terms that the other lacks
     title_lacks: int  # and of those that the other's title lacks
@@ -144,9 +147,9 @@ def _overlap(a: Sketch, b: Sketch) -> _Overlap:
                 in_both += weight
             else:
                 title_lacks |= term
-    title, has_lender = max(title, 1), has & IS_LENDER != 0
+    missing, title, has_lender = title - in_other, max(title, 1), has & IS_LENDER != 0
     shares = (in_other / title, in_both / title, shared / max(total, 1))
-    return _Overlap(*shares, in_other, names, has_lender, lacks, title_lacks)
+    return _Overlap(*shares, in_other, missing, names, has_lender, lacks, title_lacks)
 
 
 @kernel
@@ -160,39 +163,61 @@ def likeness(a: Sketch, b: Sketch, choices: NDArray[np.int64]) -> float:
             return _CONTRADICTED
     a_title, a_lead, a_units, a_lead_units = _figures(a, b)
     b_title, b_lead, b_units, b_lead_units = _figures(b, a)
-    if a_units & b_units or (a.signs ^ b.signs) & NEGATED:
+    in_titles, in_all = max(a_title, b_title), min(a_title + a_lead, b_title + b_lead)
+    # Beside the same amount, one report may give the profit's rise and the other the share's.
+    differing = a_units & b_units & ~(1 << PERCENT if in_titles else 0)
+    if differing or (a.signs ^ b.signs) & NEGATED:
         return _CONTRADICTED
     ours, theirs = _overlap(a, b), _overlap(b, a)
     if ours.title_lacks & theirs.title_lacks & IS_LENDER:
         return _CONTRADICTED
     titles, texts = np.sqrt(ours.in_title * theirs.in_title), np.sqrt(ours.overall * theirs.overall)
-    leads_differ = a_lead_units & b_lead_units != 0
     # One template, filled with other figures.
-    if leads_differ and texts > 0.7 and titles > 0.7:
+    leads_differ, is_template = a_lead_units & b_lead_units != 0, texts > 0.7 and titles > 0.7
+    if (leads_differ and is_template) or (a_units & b_units and titles > 0.9):
         return _CONTRADICTED
     # Where two rare names are shared, such as a person's, other names may be only background.
-    same_names = max(ours.names, theirs.names) >= 2
-    same_cast = same_names and ours.has_lender and theirs.has_lender
-    other_names = ours.lacks & theirs.lacks & NAME != 0
-    other_lender = (ours.lacks | theirs.lacks) & IS_LENDER != 0
-    if (other_lender and not same_cast) or (other_names and not same_names):
+    names, same_lender = (
+        min(max(ours.names, theirs.names), 2),
+        ours.has_lender and theirs.has_lender,
+    )
+    same_cast = names == 2 and same_lender
+    days_differ = a_lead_units & b_lead_units & ~(1 << PERIOD) and is_daily and not in_titles
+    if days_differ and not same_cast:
         return _UNLIKE
-    # These began as a logistic regression on the tuning pairs, and were set for precision.
+    other_names = ours.lacks & theirs.lacks & NAME != 0
+    either_lacks = ours.lacks | theirs.lacks
+    if either_lacks & IS_LENDER and not same_cast and not (same_lender and in_titles):
+        return _UNLIKE
+    is_firm = (a.signs | b.signs) & FIRM != 0 and not same_cast
+    if other_names and (names + in_titles < 2 or titles > 0.6 or is_firm):
+        return _UNLIKE
+    # A logistic regression on the tuning pairs, moved toward precision. Reports of a lender's new
+    # chief share little but the names, so they have a weight of their own.
     return float(
-        4.5 * min(ours.cover, theirs.cover)
-        + 1.3 * max(ours.cover, theirs.cover)
-        + 2.3 * titles
-        + 1.3 * texts
-        + 0.06 * min(ours.weight, theirs.weight, 60)
-        + 1.3 * min(max(a_title, b_title), 2)
-        + 0.4 * min(a_title + a_lead, b_title + b_lead)
-        + _CERTAIN * (a.keys[0] == b.keys[0])
-        - 1.5 * minutes / _DAY
-        + 2.0 * same_cast
-        - 3.0 * ((a.signs ^ b.signs) & COMMENT != 0)
+        0.8 * min(ours.cover, theirs.cover)
+        + 1.1 * max(ours.cover, theirs.cover)
+        + 2.2 * titles
+        + 0.8 * texts
+        + 0.7 * max(ours.overall, theirs.overall)
+        + 0.003 * min(ours.weight, theirs.weight, 60)
+        - 0.017 * min(ours.missing, theirs.missing, 30)
+        - 0.035 * min(max(ours.missing, theirs.missing), 40)
+        + 1.0 * min(in_titles, 2)
+        + 0.5 * min(in_all, 3)
+        + 0.4 * names
+        + 0.2 * same_lender
+        + 3.0 * (same_cast and (a.signs | b.signs) & OFFICE != 0)
         - 1.0 * other_names
-        - 2.5 * is_daily
-        - 6.3
+        - 0.2 * (either_lacks & NAME != 0)
+        - 1.9 * (either_lacks & IS_LENDER != 0)
+        - 1.2 * (a.source == b.source != 0) * (1 - titles)
+        - 0.9 * minutes / _DAY
+        - 0.8 * min(minutes / _DAY, 1)
+        - 0.9 * is_daily
+        - 2.6 * ((a.signs ^ b.signs) & COMMENT != 0)
+        + _CERTAIN * (a.keys[0] == b.keys[0])
+        - 2.1
     )
 
 
@@ -245,7 +270,7 @@ def _match(
         if score > best and first >= oldest:
             best, story = score, first
     # A vague headline must not join two that contradict each other, or stretch a story for ever.
-    if story == _NONE or likeness(sketch, ring[story % CAPACITY], choices) <= _UNLIKE:
+    if story == _NONE or likeness(sketch, ring[story % CAPACITY], choices) == _CONTRADICTED:
         return _NONE
     return _NONE if best < _CERTAIN and story in ranks[:chosen] else story
 
