@@ -2,10 +2,11 @@
 
 from bankwire._client import Client
 from bankwire._connection import default_data_dir, private_socket, private_url, without_secrets
-from bankwire._errors import BankwireError, InvalidMessageError
+from bankwire._errors import BankwireError, InvalidMessageError, MissedEventsError
 from bankwire._identity import article_id, clean_url
 from bankwire._keys import WORKERS, Keys
 from bankwire._messages import Article, Event, Feedback, Offer, ReviewItem
+from bankwire._schema import json_schema
 from bankwire._times import format_time, parse_time
 
 __all__ = [
@@ -17,12 +18,14 @@ __all__ = [
     "Feedback",
     "InvalidMessageError",
     "Keys",
+    "MissedEventsError",
     "Offer",
     "ReviewItem",
     "article_id",
     "clean_url",
     "default_data_dir",
     "format_time",
+    "json_schema",
     "parse_time",
     "private_socket",
     "private_url",

@@ -13,9 +13,11 @@ import msgspec
 
 from bankwire._backpressure import when_there_is_room
 from bankwire._connection import connect, default_data_dir, private_url
+from bankwire._errors import BankwireError
 from bankwire._keys import Keys
 from bankwire._messages import Article, Event, Feedback, Offer, ReviewItem
-from bankwire._subscription import follow
+from bankwire._positions import Filter, before, scan, starting_position
+from bankwire._subscription import OnMissed, Subscription
 
 _SUBMIT_BATCH = 500
 _LEASE_SECONDS = 300
@@ -62,18 +64,56 @@ class Client:
         self,
         label: str | None = None,
         *,
+        watchlist: bool = False,
         group: str | None = None,
         since: datetime | None = None,
         last: int = 0,
+        where: Filter = lambda _: True,
+        on_missed: OnMissed | None = None,
     ) -> Iterator[Event]:
-        """Follow one class's events, or all, reconnecting as needed.
+        """Follow one class's events, the watchlist's, or all, reconnecting as needed.
 
-        It starts at `since`, or else `last` events back. A named `group` then resumes where it
-        stopped: an event is acknowledged when the next is asked for, so one that was being
-        handled during a crash comes again.
+        It starts at `since`, or else `last` events back, counting those that pass `where`. A named
+        `group` then resumes where it stopped: an event is acknowledged when the next is asked
+        for, so one that was being handled during a crash comes again.
+
+        If unread events have been deleted, this raises `MissedEventsError`, once. With
+        `on_missed`, it passes the error to that and goes on.
         """
-        stream = self.keys.tagged_as(label) if label else self.keys.tagged
-        return follow(self.redis, stream, group, since, last)
+        stream = self._stream(label, watchlist)
+        # The start is fixed by this call, not by the first read, so nothing between is missed.
+        start = starting_position(self.redis, stream, since, last, where)
+        subscription = Subscription(self.redis, stream, on_missed)
+        if group is None:
+            return filter(where, subscription.alone(start))
+        subscription.join(group, start)
+        return filter(where, subscription.in_group(group))
+
+    def history(
+        self,
+        label: str | None = None,
+        *,
+        watchlist: bool = False,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> Iterator[Event]:
+        """The events that are still kept, oldest first, from `since` to just before `until`."""
+        start, end = b"(" + before(since) if since else b"-", before(until) if until else b"+"
+        entries = scan(self.redis.xrange, self._stream(label, watchlist), start, end)
+        return (event for _, event in entries)
+
+    def _stream(self, label: str | None, watchlist: bool) -> str:
+        if label and watchlist:
+            raise BankwireError("choose a class or the watchlist, which spans all classes")
+        if not label:
+            return self.keys.watchlist if watchlist else self.keys.tagged
+        stream = self.keys.tagged_as(label)
+        # Before a worker has first run, no class is known.
+        known: Any = self.redis.smembers(self.keys.streams)
+        if known and stream.encode() not in known:
+            names = ", ".join(sorted(each.decode().rpartition(":")[2] for each in known))
+            raise BankwireError(f"unknown class {label[:60]!r}: use one of {names}")
+        return stream
 
     def event(self, article_id: str) -> Event | None:
         """The latest event of a recent article."""

@@ -4,3 +4,12 @@ class BankwireError(Exception):
 
 class InvalidMessageError(BankwireError, ValueError):
     """An article or a piece of feedback breaks the contract."""
+
+
+class MissedEventsError(BankwireError):
+    """Events were deleted before a subscriber read them. `count` is None if it can't be told."""
+
+    def __init__(self, stream: str, count: int | None) -> None:
+        self.stream, self.count = stream, count
+        lost = "may have missed events" if count is None else f"missed {count:,} event(s)"
+        super().__init__(f"this subscriber {lost} of {stream}: it was away longer than retention")

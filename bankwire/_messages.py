@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, Self, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from msgspec import Struct, structs
+from msgspec import Meta, Struct, structs
 
 from bankwire._errors import InvalidMessageError
 from bankwire._identity import article_id
 from bankwire._times import format_time, parse_time
 
 Action = Literal["label", "skip", "undo", "import"]
+Kind = Literal["news", "price_tick", "tip", "consumer", "roundup"]
 
 _MAX_CHARACTERS = {
     "title": 5_000,
@@ -125,18 +126,18 @@ class Event(Struct, kw_only=True, omit_defaults=True):
 
     event: Literal["tagged", "corrected", "retracted"]
     id: str
-    revision: int
+    revision: Annotated[int, Meta(ge=1)]
     label: str
     previous_label: str | None = None
     decided_by: Literal["model", "labeler"]
-    probabilities: dict[str, float]
+    probabilities: dict[str, Annotated[float, Meta(ge=0, le=1)]]
     needs_review: bool
     model: str
     banks: list[str]
     watchlist: list[str]
     story: str
     first_of_story: bool
-    kind: str
+    kind: Kind
     backfill: bool
     title: str
     summary: str

@@ -2,88 +2,130 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import redis
 from redis import Redis
 
+from bankwire._errors import MissedEventsError
 from bankwire._messages import Event
+from bankwire._positions import Extent, Position, decode
+
+OnMissed = Callable[[MissedEventsError], object]
 
 _BLOCK_MS = 2_000
 _BATCH = 200
 _RETRY_SECONDS = 1
-_LAST_SEQUENCE = 2**64 - 1
+_OUTAGES = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
 
 _log = logging.getLogger("bankwire")
-_decode = msgspec.json.Decoder(Event).decode
 
 
-def follow(
-    server: Redis, stream: str, group: str | None, since: datetime | None, last: int
-) -> Iterator[Event]:
-    """The start is fixed by this call, not by the first read, so nothing between is missed."""
-    start = _position(server, stream, since, last)
-    if group is None:
-        return _follow_alone(server, stream, start)
-    _join(server, stream, group, start)
-    return _follow_in_group(server, stream, group)
+@dataclass
+class Subscription:
+    server: Redis
+    stream: str
+    on_missed: OnMissed | None
 
+    def alone(self, position: Position) -> Iterator[Event]:
+        while True:
+            try:
+                # One round trip, so that the extent is that of the moment of reading.
+                pipeline = self.server.pipeline(transaction=False)
+                pipeline.xinfo_stream(self.stream)
+                pipeline.xread({self.stream: position.entry}, _BATCH, _BLOCK_MS)
+                info, reply = pipeline.execute(raise_on_error=False)
+                extent = Extent.of(info)
+                if isinstance(reply, Exception):
+                    raise reply
+            except _OUTAGES as error:
+                self._wait_after(error)
+                continue
+            if extent.is_behind(position):
+                _log.warning("Redis has lost the latest events of %s", self.stream)
+                position = extent.end
+                continue
+            if (missed := extent.missed(position)) != 0:
+                position = extent.beginning
+                self._tell(missed)
+            elif position.entry == extent.last:
+                position = extent.end
+            for entry, fields in reply[0][1] if reply else ():
+                position = Position(entry, None if position.number is None else position.number + 1)
+                yield decode(fields[b"data"])
 
-def _position(server: Redis, stream: str, since: datetime | None, last: int) -> str:
-    if since is None:
-        newest: Any = server.xrevrange(stream, count=last + 1)
-        return newest[last][0].decode() if len(newest) > last else "0"
-    milliseconds = int(since.timestamp() * 1000)
-    return f"{milliseconds - 1}-{_LAST_SEQUENCE}" if milliseconds > 0 else "0"
-
-
-def _join(server: Redis, stream: str, group: str, start: str) -> None:
-    try:
-        server.xgroup_create(stream, group, start, mkstream=True)
-    except redis.ResponseError as error:
-        if "BUSYGROUP" not in str(error):
-            raise
-
-
-def _follow_alone(server: Redis, stream: str, position: str) -> Iterator[Event]:
-    while True:
+    def join(self, group: str, start: Position) -> None:
         try:
-            reply: Any = server.xread({stream: position}, _BATCH, _BLOCK_MS)
-        except (redis.ConnectionError, redis.TimeoutError) as error:
-            _wait_after(error)
-            continue
-        for entry, fields in reply[0][1] if reply else ():
-            position = entry
-            yield _decode(fields[b"data"])
-
-
-def _follow_in_group(server: Redis, stream: str, group: str) -> Iterator[Event]:
-    # "0" rereads what was delivered but never acknowledged; ">" reads on.
-    position = "0"
-    while True:
-        try:
-            reply: Any = server.xreadgroup(group, group, {stream: position}, _BATCH, _BLOCK_MS)
-            entries = reply[0][1] if reply else []
-            if not entries:
-                position = ">"
-            for entry, fields in entries:
-                if fields:
-                    yield _decode(fields[b"data"])
-                server.xack(stream, group, entry)
-        except (redis.ConnectionError, redis.TimeoutError) as error:
-            position = "0"
-            _wait_after(error)
+            self.server.xgroup_create(self.stream, group, start.entry, True, start.number)
         except redis.ResponseError as error:
-            if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
+            if "BUSYGROUP" not in str(error):
                 raise
-            _join(server, stream, group, "0")
 
+    def in_group(self, group: str) -> Iterator[Event]:
+        # "0" rereads what was delivered but never acknowledged; ">" reads on.
+        cursor, handled, is_member = "0", None, True
+        while True:
+            try:
+                if not is_member:
+                    self.join(group, Position(b"0-0", None))
+                    is_member = True
+                if handled:
+                    self.server.xack(self.stream, group, handled)
+                    handled = None
+                self._check_group(group)
+                reply: Any = self.server.xreadgroup(
+                    group, group, {self.stream: cursor}, _BATCH, _BLOCK_MS
+                )
+                entries = reply[0][1] if reply else []
+                cursor = cursor if entries else ">"
+                if gone := [entry for entry, fields in entries if not fields]:
+                    self.server.xack(self.stream, group, *gone)
+                    self._tell(len(gone))
+                for entry, fields in entries:
+                    if fields:
+                        yield decode(fields[b"data"])
+                        handled = entry
+                        self.server.xack(self.stream, group, entry)
+                        handled = None
+            except _OUTAGES as error:
+                cursor = "0"
+                self._wait_after(error)
+            except redis.ResponseError as error:
+                if not str(error).startswith(("NOGROUP", "UNBLOCKED")):
+                    raise
+                _log.warning("Redis has lost the group %s: starting from the beginning", group)
+                is_member = False
 
-def _wait_after(error: redis.RedisError) -> None:
-    if isinstance(error, redis.AuthenticationError):
-        raise error
-    _log.warning("Waiting for Redis: %s", error)
-    time.sleep(_RETRY_SECONDS)
+    def _check_group(self, group: str) -> None:
+        pipeline = self.server.pipeline()
+        pipeline.xinfo_stream(self.stream)
+        pipeline.xinfo_groups(self.stream)
+        info, groups = pipeline.execute(raise_on_error=False)
+        extent = Extent.of(info)
+        for each in groups if extent.added else ():
+            if each["name"] != group.encode():
+                continue
+            missed = extent.missed(Position(each["last-delivered-id"], each["entries-read"]))
+            if missed != 0:
+                # All that it had been given is gone too, so this repeats nothing.
+                self.server.xgroup_setid(self.stream, group, *extent.beginning)
+                pending: Any = self.server.xpending_range(self.stream, group, "-", "+", _BATCH)
+                if pending:
+                    self.server.xack(self.stream, group, *(each["message_id"] for each in pending))
+                self._tell(missed and missed + len(pending))
+
+    def _tell(self, count: int | None) -> None:
+        error = MissedEventsError(self.stream, count)
+        if self.on_missed is None:
+            raise error
+        self.on_missed(error)
+
+    def _wait_after(self, error: redis.RedisError) -> None:
+        if isinstance(error, redis.AuthenticationError):
+            raise error
+        _log.warning("Waiting for Redis: %s", error)
+        # After a failover, the address may lead to another server.
+        self.server.connection_pool.disconnect(inuse_connections=False)
+        time.sleep(_RETRY_SECONDS)

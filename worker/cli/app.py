@@ -14,8 +14,10 @@ from worker.cli.export import export
 from worker.cli.label import import_labels, label, skip, undo
 from worker.cli.output import say
 from worker.cli.preview import preview
+from worker.cli.replay import replay
 from worker.cli.review import review
 from worker.cli.run import run
+from worker.cli.schema import schema
 from worker.cli.status import status
 from worker.cli.submit import submit
 from worker.cli.tail import tail
@@ -31,13 +33,13 @@ def bankwire(context: typer.Context) -> None:
         print(context.get_help())
 
 
-for command in (run, tail, status, submit, export, review, label, skip, undo):
+for command in (run, tail, status, submit, export, schema, review, label, skip, undo):
     app.command()(command)
 app.command("import")(import_labels)
 app.add_typer(model.commands, name="model")
 app.add_typer(desk.commands, name="desk")
 app.add_typer(dead.commands, name="dead")
-for command in (classify, explain, train, evaluate, backup, restore, preview, doctor):
+for command in (classify, explain, train, evaluate, replay, backup, restore, preview, doctor):
     app.command()(command)
 
 

@@ -1,13 +1,15 @@
 """`bankwire export`: events or labels as JSON Lines or CSV."""
 
 import csv
+import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
+from worker.cli import selection as by
 from worker.cli.options import REDIS, Json, Since, with_settings
 
 if TYPE_CHECKING:
@@ -16,73 +18,87 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_LABEL_COLUMNS = ("label", "labeler", "labelled_at", "log_key")
+# Spreadsheets skip white space before a formula, and some take full-width signs too.
+_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
 
 
-@with_settings(*REDIS)
+@with_settings(*REDIS, "lenders")
 def export(
     settings: "Settings",
     labels: Annotated[
         bool,
         Option("--labels", help="Labels that stand, with their text, for `train` or `import`."),
     ] = False,
+    label: by.Label = None,
+    bank: by.Banks = None,
+    kind: by.Kinds = None,
+    min_probability: by.MinProbability = 0,
+    first_of_story: by.First = False,
+    watched: by.Watched = False,
     since: Since = None,
+    until: by.Until = None,
     as_csv: Annotated[bool, Option("--csv", help="CSV that is safe in a spreadsheet.")] = False,
     as_json: Json = False,
 ) -> None:
     """Print the events that are still kept, or the labels, as JSON Lines or CSV."""
     import msgspec
 
+    from bankwire import Article, Event
     from worker.server_checks import connect
 
+    if as_csv and as_json:
+        raise BadParameter("choose --csv or --json")
+    if labels and (bank or kind or min_probability or first_of_story or watched):
+        raise BadParameter("labels can be chosen only by --label, --since and --until")
+    banks = by.lenders_named(settings, bank)
+    wanted = by.Selection(banks, kind, min_probability, first_of_story, watched)
     with connect(settings) as client:
-        rows = _labels(client, since) if labels else _events(client, since)
-        if as_csv and not as_json:
-            _write_csv(rows)
+        label = by.class_named(client, label)
+        rows: Iterable[object]
+        if labels:
+            rows = _labels(client, label, since, until)
+            columns = (*Article.__struct_fields__, *_LABEL_COLUMNS)
+        else:
+            rows = (
+                each for each in client.history(label, since=since, until=until) if wanted(each)
+            )
+            columns = Event.__struct_fields__
+        if as_csv:
+            _write_csv(columns, map(msgspec.to_builtins, rows))
         else:
             sys.stdout.buffer.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
 
 
-def _events(client: "Client", since: datetime | None) -> Iterator[Row]:
-    import msgspec
-
-    from worker.entries import scan
-
-    start = str(max(0, int(since.timestamp() * 1000))) if since else "-"
-    for _, fields in scan(client.redis, client.keys.tagged, start):
-        event = msgspec.json.decode(fields[b"data"])
-        yield event | {"previous_label": event.get("previous_label")}
-
-
-def _labels(client: "Client", since: datetime | None) -> Iterator[Row]:
+def _labels(
+    client: "Client", label: str | None, since: datetime | None, until: datetime | None
+) -> Iterator[Row]:
     import msgspec
 
     from bankwire import format_time
     from worker.label_log import lessons, read_log
 
     for entry in lessons(read_log(client)):
-        if since is None or entry.at >= since:
-            yield msgspec.to_builtins(entry.article) | {
-                "label": entry.label,
-                "labeler": entry.labeler,
-                "labelled_at": format_time(entry.at),
-                "log_key": entry.key,
-            }
+        is_in_time = (not since or entry.at >= since) and (not until or entry.at < until)
+        if is_in_time and label in (None, entry.label):
+            values = (entry.label, entry.labeler, format_time(entry.at), entry.key)
+            yield msgspec.to_builtins(entry.article) | dict(
+                zip(_LABEL_COLUMNS, values, strict=True)
+            )
 
 
-def _write_csv(rows: Iterable[Row]) -> None:
+def _write_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
     # Without a BOM, Excel garbles anything but ASCII.
     sys.stdout.reconfigure(encoding="utf-8-sig", newline="")  # type: ignore[union-attr]
-    writer = csv.writer(sys.stdout)
-    for number, row in enumerate(rows):
-        if number == 0:
-            writer.writerow(row)
-        writer.writerow(map(_cell, row.values()))
+    # Quoted, so that a spreadsheet that also splits at ; or a tab finds no new cell in a text.
+    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(columns)
+    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
 
 
 def _cell(value: object) -> object:
     if isinstance(value, dict):
         value = [f"{name}: {share}" for name, share in value.items()]
     if isinstance(value, list):
-        value = "; ".join(value)
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+        value = " | ".join(value)
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,5 +1,7 @@
 """An event as one line for a person."""
 
+from datetime import UTC, datetime
+
 from bankwire import Event
 from worker.cli.output import printable
 
@@ -10,6 +12,13 @@ def headline(event: Event) -> str:
         verdict = f"{event.label} {event.probabilities[event.label]:.0%}{doubt}"
     else:
         verdict = f"{event.event}: {event.previous_label} -> {event.label}"
+    notes = [
+        *([] if event.first_of_story else ["copy"]),
+        *([] if event.kind == "news" else [event.kind]),
+        *(f"watch {name}" for name in event.watchlist),
+    ]
     source = f" ({event.source})" if event.source else ""
+    noted = f" [{', '.join(notes)}]" if notes else ""
     when = event.tagged_at.astimezone()
-    return printable(f"{when:%H:%M:%S}  {verdict:<17}  {event.title}{source}  id={event.id}")
+    day = "" if when.date() == datetime.now(UTC).astimezone().date() else f"{when:%F} "
+    return printable(f"{day}{when:%T}  {verdict:<17}  {event.title}{source}{noted}  id={event.id}")

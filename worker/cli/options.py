@@ -14,7 +14,7 @@ from typer import BadParameter, Option
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
-def _moment(text: str) -> datetime:
+def moment(text: str) -> datetime:
     from bankwire import InvalidMessageError, parse_time
 
     if ago := re.fullmatch(r"(\d{1,5})([smhd])", text):
@@ -29,7 +29,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON (JSON Lines for rows)."
 Since = Annotated[
     datetime | None,
     Option(
-        parser=_moment,
+        parser=moment,
         metavar="TIME",
         help="From this time on: 30m, 2h or 7d ago, or a date (Indian time unless it has a zone).",
     ),
