@@ -1,6 +1,6 @@
-"""Sends articles and labels through three workers while workers and Redis are killed and paused.
+"""Sends articles and labels through three workers while they and Redis are killed and paused.
 
-python -m benchmarks.faults [--articles 200000] [--labels 2000] [--faults 60] [--seed 0]
+python -m benchmarks.faults [--articles 200000] [--labels 2000] [--faults 70] [--seed 0]
 """
 
 import argparse
@@ -20,6 +20,10 @@ import redis
 
 from bankwire import Article, Client, Feedback
 from benchmarks.invented import invented
+from models.model import Model
+from models.text import Example
+from models.training import train
+from worker import model_store
 from worker.backlog import read_backlog
 from worker.entries import scan
 from worker.heartbeat import read_workers
@@ -27,7 +31,7 @@ from worker.label_log import read_log
 from worker.private_redis import private_redis
 
 CLASSES = ("Banking", "Global", "Governmental", "Non-Banking")
-KINDS = ("kill worker", "pause worker", "kill Redis", "pause Redis")
+KINDS = ("kill worker", "pause worker", "kill Redis", "pause Redis", "roll out or back")
 RECLAIM_SECONDS = 1
 
 
@@ -45,10 +49,10 @@ def patiently(action, seconds=300):
 
 
 class Fleet:
-    def __init__(self, server, client, folder):
+    def __init__(self, server, client, folder, size=3):
         self.server, self.client = server, client
         self.log = (folder / "workers.log").open("a")
-        self.workers = [self.start() for _ in range(3)]
+        self.workers = [self.start() for _ in range(size)]
 
     def start(self):
         command = [Path(sys.executable).with_name("bankwire"), "run", "--roles", "worker"]
@@ -58,16 +62,27 @@ class Fleet:
         )
 
     def running(self):
-        """The states of the workers that have started. Like a supervisor, restarts any that left."""
+        """The states of the workers that have started. Any that left are restarted."""
         self.workers = [each if each.poll() is None else self.start() for each in self.workers]
         pids = {str(worker.pid) for worker in self.workers}
         return [each for each in read_workers(self.client)[0] if each.name.split("-")[-2] in pids]
+
+    def roll(self):
+        if self.client.redis.hexists(self.client.keys.model, "previous"):
+            return model_store.roll_back(self.client)
+        articles = [invented(number) for number in range(400)]
+        verdicts = Model.load().classify(articles)
+        pairs = zip(articles, verdicts, strict=True)
+        other = train([Example(article.title, label=verdict.label) for article, verdict in pairs])
+        return model_store.activate(self.client, other)
 
     def strike(self, kind, chance):
         redis_pid = patiently(lambda: self.client.redis.info()["process_id"])
         worker = chance.choice(self.workers)
         pid = redis_pid if kind.endswith("Redis") else worker.pid
-        if kind.startswith("pause"):
+        if kind.startswith("roll"):
+            self.roll()
+        elif kind.startswith("pause"):
             os.kill(pid, signal.SIGSTOP)
             time.sleep(chance.uniform(0.2, 2 * RECLAIM_SECONDS))
             os.kill(pid, signal.SIGCONT)
@@ -158,8 +173,8 @@ def run(folder, articles, label_count, faults, seed):
             faults_found = audit(client, articles, labels)
 
             def are_caught_up():
-                models = [state.model.rpartition("+")[2] for state in fleet.running()]
-                return models == [str(client.redis.xlen(client.keys.labels))] * 3
+                version = f"{model_store.active_model(client).name}+{label_count}"
+                return [state.model for state in fleet.running()] == [version] * 3
 
             patiently(are_caught_up)
             answers = {fleet.answer_of(index) for index in range(3)}
@@ -171,7 +186,7 @@ def run(folder, articles, label_count, faults, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("articles", 200_000), ("labels", 2_000), ("faults", 60), ("seed", 0)):
+    for name, default in (("articles", 200_000), ("labels", 2_000), ("faults", 70), ("seed", 0)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options, started = parser.parse_args(), time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:

@@ -23,7 +23,8 @@ from models.model import Model
 from models.online import kernels
 from models.online.kernels import Examples, Members
 
-_OFFLINE_EVIDENCE = 0.09
+_OFFLINE_EVIDENCE = 10.0
+_MOST_OFFLINE_EVIDENCE = 16.0
 
 
 def seed_of(key: str, label: object) -> int:
@@ -40,7 +41,7 @@ class _OzaEnsemble(Classifier):
         classes: Sequence[Any],
         offline: Model | None = None,
         n_models: int = 10,
-        rate: float = 3.0,
+        rate: float = 16.0,
     ) -> None:
         self.classes = classes
         self.offline = offline
@@ -106,7 +107,8 @@ def _prior_evidence(offline: Model | None) -> Floats:
     if offline and len(offline.reference.labels):
         _, indices, values = offline.reference.features
         scale = _OFFLINE_EVIDENCE * offline.manifest.examples / len(offline.reference.labels)
-        evidence += scale * np.bincount(indices, values**2, DIMENSIONS).astype(np.float32)
+        seen = scale * np.bincount(indices, values**2, DIMENSIONS)
+        evidence += np.minimum(seen, _MOST_OFFLINE_EVIDENCE).astype(np.float32)
     return evidence
 
 

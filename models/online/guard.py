@@ -58,7 +58,7 @@ class Guard:
     def review(self, corrections: Sequence[Floats], taint: float) -> None:
         """Set the blend, given each ensemble's corrections of the reference set.
 
-        `taint` is the share of what they learned that came from discredited labelers.
+        `taint` is the share of what they learned that came from doubted labelers.
         """
         frozen_loss, *ensemble_losses = self._losses
         self.weights = softmax(-_SHARPNESS * np.array([ensemble_losses]))[0].astype(np.float32)

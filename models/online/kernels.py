@@ -12,7 +12,7 @@ from models.features import Features
 Doubles = NDArray[np.float64]
 
 MAX_LAMBDA = 4.0  # uncapped, one wrong label would be learned hundreds of times
-_EVIDENCE_PER_STEP = 0.2
+_EVIDENCE_PER_LABEL = 0.1
 
 
 class Members(NamedTuple):
@@ -150,5 +150,5 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
             slot, share = np.uint32(members.rows[feature]), value / members.evidence[feature]
             for column in range(len(steps)):
                 members.weights[slot, column] += share * steps[column]
-            members.evidence[feature] += pace * _EVIDENCE_PER_STEP * value * value
+            members.evidence[feature] += examples.beliefs[row] * _EVIDENCE_PER_LABEL
     return before

@@ -5,7 +5,7 @@ how they were batched, nor on what was predicted between them.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class LiveModel:
         self.ensembles = (OzaBagging(model.classes, model), OzaBoosting(model.classes, model))
         self._guard = Guard(model.reference)
         self._trust = Trust(model.reference)
-        self._contradictions: list[Any] = []
+        self._contradictions: list[tuple[str, float, float]] = []
 
     def judge(self, texts: Sequence[Text]) -> tuple[list[Verdict], list[str]]:
         """The live verdict on each text, and the class that the frozen model gives it."""
@@ -74,34 +74,26 @@ class LiveModel:
         self._guard.review(corrections, self._trust.taint())
 
     def _learn_within_round(self, lessons: Sequence[Lesson]) -> None:
-        model = self.model
+        model, trust = self.model, self._trust
         features = model.read([lesson.text for lesson in lessons]).features
         frozen = model.scores(features)
-        labels = [model.classes.index(lesson.label) for lesson in lessons]
-        plausibilities = self._trust.plausibility(softmax(frozen), labels)
+        labels = np.array([model.classes.index(lesson.label) for lesson in lessons])
         labelers = [lesson.labeler for lesson in lessons]
-        beliefs = list(map(self._trust.belief, labelers, plausibilities))
-        examples = Examples(
-            features,
-            frozen,
-            np.array(labels),
-            np.array(beliefs),
-            np.array([seed_of(lesson.id, lesson.label) for lesson in lessons], np.uint64),
-        )
+        seeds = np.array([seed_of(lesson.id, lesson.label) for lesson in lessons], np.uint64)
+        # By the frozen model alone, so that wrong labels can't vouch for more of their kind.
+        plausible = trust.plausibility(softmax(frozen), labels)
+        beliefs = list(map(trust.belief, labelers, plausible.tolist()))
+
+        examples = Examples(features, frozen, labels, np.array(beliefs), seeds)
         scores = [frozen, *(frozen + each.learn(examples) for each in self.ensembles)]
-        # By lesson, then by model: frozen, bagging, boosting.
-        chances = softmax(np.vstack(scores)).reshape(len(scores), len(lessons), -1).swapaxes(0, 1)
-        given = chances[np.arange(len(lessons)), :, labels]
-        for label, answers, losses, *contradiction in zip(
-            labels,
-            chances.argmax(axis=2).tolist(),
-            (-np.log(given + 1e-3)).tolist(),
-            labelers,
-            plausibilities,
-            beliefs,
-            strict=True,
-        ):
-            self._guard.score_label(label, answers, losses)
-            # A correction that earlier ones foretold says nothing new about the labeler.
-            if label not in answers:
-                self._contradictions.append(contradiction)
+        chances = softmax(np.vstack(scores)).reshape(len(scores), len(lessons), -1)
+        answers = chances.argmax(axis=2)
+        losses = -np.log(chances[:, np.arange(len(lessons)), labels] + 1e-3)
+        for result in zip(labels.tolist(), answers.T.tolist(), losses.T.tolist(), strict=True):
+            self._guard.score_label(*result)
+
+        if len(contradicted := np.flatnonzero(answers[0] != labels)):
+            # What earlier corrections foretold, such as a new lender, counts against no one.
+            excused = np.minimum(trust.plausibility(chances[1], labels), 1)
+            judged = np.maximum(plausible, excused).tolist()
+            self._contradictions += [(labelers[at], judged[at], beliefs[at]) for at in contradicted]

@@ -1,0 +1,175 @@
+"""Online learning, test-then-train, with labels 20 items late.
+
+python -m benchmarks.learning TRAIN.jsonl DEV.jsonl [--full-model DIR] [--only PART...] [--seeds 5]
+
+No model here has seen DEV. `--full-model` names one that was trained on TRAIN alone, to save
+training it again. The `peers` part needs Vowpal Wabbit: see classifiers.py.
+"""
+
+import argparse
+from collections import deque
+from pathlib import Path
+from random import Random
+from statistics import mean
+
+from river import ensemble, linear_model, optim
+from sklearn.metrics import f1_score
+
+from benchmarks import new_lenders
+from benchmarks.classifiers import fit_vowpal_wabbit, read_examples, words
+from models.model import Model
+from models.online.live import LiveModel
+from models.online.replay import Labeler, Step, replay
+from models.training import train
+from worker import review
+from worker.audit import Audit, summarise
+
+PARTS = ("small", "peers", "full", "lenders", "audit")
+DELAY = 20
+AUDITS = 200
+
+
+def macro_f1(examples, answers):
+    return f1_score([example.label for example in examples], answers, average="macro")
+
+
+def replayed(title, models, dev, **labeler):
+    runs, states = [], []
+    for seed, model in enumerate(models):
+        live = LiveModel(model)
+        _, *answers = zip(
+            *replay(live, dev, Labeler(delay=DELAY, seed=seed, **labeler)), strict=True
+        )
+        runs.append([macro_f1(dev, each) for each in answers])
+        states.append(live.report().state)
+    scores = dict(zip(Step._fields[1:], map(mean, zip(*runs, strict=True)), strict=True))
+    removed = 1 - (1 - scores["live"]) / (1 - scores["frozen"])
+    figures = "  ".join(f"{name} {score:.4f}" for name, score in scores.items())
+    print(f"{title:<34}{figures}  error removed {removed:+.1%}  {'/'.join(sorted(set(states)))}")
+
+
+def corrected(dev, predict, learn):
+    """A peer's macro-F1 when its own errors are corrected."""
+    answers, waiting = [], deque()
+    for index, example in enumerate(dev):
+        while waiting and waiting[0][0] < index:
+            learn(waiting.popleft()[1])
+        answers.append(predict(example))
+        if answers[-1] != example.label:
+            waiting.append((index + DELAY, example))
+    return macro_f1(dev, answers)
+
+
+def river_peer(kind, model, start, dev, seed):
+    """On bankwire's own features, which are better than any that River would make."""
+
+    def features(example):
+        _, indices, values = model.read([example]).features
+        return dict(zip(indices.tolist(), values.tolist(), strict=True))
+
+    def learn(example):
+        peer.learn_one(features(example), example.label)
+
+    peer = kind(linear_model.SoftmaxRegression(optim.SGD(2.0)), n_models=10, seed=seed)
+    for example in start:
+        learn(example)
+    return corrected(dev, lambda example: peer.predict_one(features(example)), learn)
+
+
+def vowpal_wabbit_peer(model, start, dev):
+    peer, classes = fit_vowpal_wabbit(start), model.classes
+    return corrected(
+        dev,
+        lambda example: classes[peer.predict(f"| {words(example)}") - 1],
+        lambda example: peer.learn(f"{classes.index(example.label) + 1} | {words(example)}"),
+    )
+
+
+def peers(models, starts, dev):
+    runs = list(enumerate(zip(models, starts, strict=True)))
+    for kind in (ensemble.BaggingClassifier, ensemble.AdaBoostClassifier):
+        score = mean(river_peer(kind, model, start, dev, seed) for seed, (model, start) in runs)
+        print(f"{'River ' + kind.__name__:<34}live {score:.4f}")
+    score = mean(vowpal_wabbit_peer(model, start, dev) for _, (model, start) in runs)
+    print(f"{'Vowpal Wabbit':<34}live {score:.4f}")
+
+
+def full(models, dev):
+    for policy in ("errors", "unsure", "random", "all"):
+        replayed(f"full, {policy}", models, dev, feedback=policy)
+    for policy in ("all", "unsure"):
+        replayed(f"full, {policy}, 20% wrong", models, dev, feedback=policy, noise=0.2)
+        replayed(f"full, {policy}, always wrong", models, dev, feedback=policy, noise=1)
+        swap = ("Banking", "Non-Banking")
+        replayed(f"full, {policy}, two swapped", models, dev, feedback=policy, swap=swap)
+
+
+def lenders(model, dev):
+    def score(live):
+        return macro_f1(dev, [verdict.label for verdict in live.judge(dev)[0]])
+
+    before, found, moves = score(LiveModel(model)), [], []
+    for name in new_lenders.missed_by(model):
+        live = LiveModel(model)
+        new_lenders.correct(live, name)
+        found.append(new_lenders.found(live, name))
+        moves.append(abs(score(live) - before))
+    print(
+        f"{len(found)} new lenders: {mean(found):.1f} of 10 stories found; "
+        f"macro-F1 moves by {mean(moves):.4f}, at most {max(moves):.4f}"
+    )
+
+
+def audit(model, dev):
+    verdicts = LiveModel(model).judge(dev)[0]
+    banking = [pair for pair in zip(dev, verdicts, strict=True) if pair[0].label == review.FOCUS]
+    truth = mean(verdict.label == review.FOCUS for _, verdict in banking)
+    for repeats in (1, 10):
+        intervals = []
+        for seed in range(AUDITS):
+            chance = Random(seed)
+            sample = [
+                Audit("", probability, verdict.label, verdict.label, example.label)
+                for example, verdict in banking * repeats
+                if chance.random() < (probability := review.audit_probability(verdict))
+            ]
+            if rates := summarise(sample).live:
+                intervals.append(rates.recall)
+        covered = sum(each.low <= truth <= each.high for each in intervals)
+        width = mean(each.high - each.low for each in intervals)
+        print(
+            f"Audits of {len(dev) * repeats:,} articles: {covered} of {len(intervals)} intervals "
+            f"cover the recall of {truth:.3f}; mean width {width:.2f}"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("dev", type=Path)
+    parser.add_argument("--full-model", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    examples, dev, parts = read_examples(options.train), read_examples(options.dev), options.only
+
+    if {"small", "peers"} & set(parts):
+        starts = [Random(seed).sample(examples, 2_000) for seed in range(options.seeds)]
+        small = [train(start) for start in starts]
+        if "small" in parts:
+            replayed("2,000 items, errors", small, dev, feedback="errors")
+            replayed("2,000 items, all", small, dev, feedback="all")
+        if "peers" in parts:
+            peers(small, starts, dev)
+    if {"full", "lenders", "audit"} & set(parts):
+        model = Model.load(options.full_model) if options.full_model else train(examples)
+        if "full" in parts:
+            full([model] * options.seeds, dev)
+        if "lenders" in parts:
+            lenders(model, dev)
+        if "audit" in parts:
+            audit(model, dev)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import new_lenders
+from benchmarks.invented import invented
+from models.ensemble import softmax
+from models.model import Model
+from models.online.live import Lesson, LiveModel
+from models.online.replay import Labeler, replay, summarise
+from models.text import Example
+from models.training import train
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load()
+
+
+@pytest.fixture(scope="module")
+def news(model):
+    """Invented articles, with the frozen model's classes taken as the truth."""
+    articles = [invented(number) for number in range(600)]
+    verdicts, _ = LiveModel(model).judge(articles)
+    return [
+        Example(article.title, article.summary, url=article.url, label=verdict.label)
+        for article, verdict in zip(articles, verdicts, strict=True)
+    ]
+
+
+def lessons(news, labeler="asha", relabel=lambda label: label):
+    return [
+        Lesson(f"{labeler}{at}", each, relabel(each.label), labeler) for at, each in enumerate(news)
+    ]
+
+
+def at_random(model):
+    chance = Random(0)
+    return lambda label: chance.choice([name for name in model.classes if name != label])
+
+
+def test_with_no_labels_the_answer_is_the_offline_one(model, news):
+    assert LiveModel(model).judge(news)[0] == model.classify(news)
+
+
+def test_batching_and_predicting_change_nothing(model, news):
+    taught = lessons(news[:40]) + lessons(news[40:70], "ravi", at_random(model))
+    whole = LiveModel(model)
+    whole.learn(taught)
+    expected = whole.judge(news[-20:]), whole.report()
+
+    @given(st.lists(st.integers(0, 70), max_size=8).map(sorted))
+    @settings(max_examples=15)
+    def check(cuts):
+        live = LiveModel(model)
+        for start, end in zip([0, *cuts], [*cuts, 70], strict=True):
+            live.learn(taught[start:end])
+            live.judge(news[:3])
+        assert (live.judge(news[-20:]), live.report()) == expected
+
+    check()
+
+
+def test_five_corrections_teach_a_new_lender_and_no_other(model):
+    name, other = new_lenders.missed_by(model, 2)
+    live = LiveModel(model)
+    new_lenders.correct(live, name)
+    assert new_lenders.found(live, name) >= 8
+    assert new_lenders.found(live, other) <= 1
+
+
+@pytest.mark.parametrize("labeler", [{"noise": 1}, {"swap": ("Banking", "Non-Banking")}])
+def test_a_harmful_labeler_ends_in_the_frozen_model_and_is_named(model, news, labeler):
+    live = LiveModel(model)
+    steps = replay(live, news, Labeler("all", **labeler))
+    outcome = summarise(steps, len(news), live)
+    assert (outcome.guard.state, outcome.guard.doubted_labelers) == ("fallback", ["simulated"])
+    assert outcome.accuracy["live"] > 0.95
+    assert live.judge(news)[0] == model.classify(news)
+
+
+def test_a_labeler_who_sometimes_slips_does_no_harm(model, news):
+    live = LiveModel(model)
+    outcome = summarise(replay(live, news, Labeler("all", noise=0.2)), len(news), live)
+    assert outcome.accuracy["live"] > 0.98
+
+
+def test_the_reference_set_catches_harm_that_no_one_labeler_shows(news):
+    swap = {"Banking": "Global", "Global": "Banking"}
+    live = LiveModel(train(news))
+    live.learn(
+        [
+            Lesson(str(at), each, swap.get(each.label, each.label), f"labeler {at}")
+            for at, each in enumerate(news * 2)
+        ]
+    )
+    assert (live.report().state, live.report().doubted_labelers) == ("fallback", [])
+
+
+def test_one_sided_feedback_leaves_the_class_shares_alone(model, news):
+    live = LiveModel(model)
+    others = [each for each in news if each.label != "Banking"][:96]
+    live.learn([Lesson(each.title, each, "Banking", each.title) for each in others])
+    features, _, frozen = model.reference
+
+    def banking_share(scores):
+        return np.mean(softmax(scores), axis=0)[model.classes.index("Banking")]
+
+    unguarded = frozen + live.ensembles[0].corrections(features)
+    assert banking_share(unguarded) > banking_share(frozen) + 0.001
+    guarded = frozen + live.corrections(features)
+    assert banking_share(guarded) == pytest.approx(banking_share(frozen), abs=0.0002)
+
+
+def test_a_change_in_the_labels_is_reported_as_drift(model, news):
+    live = LiveModel(model)
+    live.learn(lessons(news[:300]))
+    assert live.report().drifts == 0
+    live.learn(lessons(news[300:], "ravi", at_random(model)))
+    assert live.report().drifts > 0
+
+
+def test_replay_answers_before_it_learns(model):
+    stories = [Example(f"Zorvath update {'x' * at}", label="Banking") for at in range(30)]
+    steps = list(replay(LiveModel(model), stories, Labeler("errors", delay=20)))
+    assert all(step.live == step.frozen != "Banking" for step in steps[:21])
+    assert steps[-1].live == "Banking"
