@@ -25,6 +25,8 @@ HEARTBEAT_SECONDS = 30
 _STATE_SECONDS = 30 * 86_400
 _STREAM_LENGTH = 100_000
 _CONNECTIONS = 4
+# Above the client's default, so that a backfill can't crowd out live news.
+_MAX_BACKLOG = 500_000
 _RETRY_SECONDS = 0.5
 _SECONDS_BETWEEN_WARNINGS = 60
 _BATCH = 500
@@ -80,7 +82,9 @@ class Store:
 
     async def submit(self, articles: list[Article]) -> None:
         if articles:
-            await self._call(self._client.submit, articles)
+            await self._call(
+                self._client.submit, articles, max_backlog=_MAX_BACKLOG, wait=False
+            )
 
     async def already_sent(self, articles: list[Article]) -> list[bool]:
         """Only to spare their pages: `submit` is what leaves out repeats."""

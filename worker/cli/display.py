@@ -8,10 +8,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from shutil import which
+from urllib.parse import unquote
 
 import msgspec
 
-from bankwire import Client, Event, default_data_dir, private_socket, without_secrets
+from bankwire import Client, Event, default_data_dir, without_secrets
 from scrapers.health import read_health
 from scrapers.sources import Source
 from worker.cli.headlines import headline
@@ -43,10 +44,9 @@ class Display:
             notices.info(
                 "This is the demo: every article is invented, and kept apart from live data."
             )
-        if settings.redis_url:
-            address = ["-u", without_secrets(settings.redis_url)]
-        else:
-            address = ["-s", str(private_socket(settings.home))]
+        url = without_secrets(self._client.url)
+        is_socket = url.startswith("unix://")
+        address = ["-s", unquote(url.removeprefix("unix://"))] if is_socket else ["-u", url]
         read = ["XREAD", "BLOCK", "0", "STREAMS", self._stream, "0"]
         notices.info(
             f"Running: {', '.join(roles)}. Ctrl-C stops. To subscribe, from another terminal:"

@@ -133,6 +133,7 @@ def demo_sources() -> Iterator[list[dict[str, Any]]]:
                     "url": site.origin + path,
                     "interval_seconds": _SECONDS_BETWEEN,
                     "fetch_pages": True,
+                    "use_proxy": False,
                 }
                 for name, path in paths.items()
             ]
