@@ -1,0 +1,1 @@
+"""The research methods, and all tabular code. They need the `lab` extra."""
