@@ -4,11 +4,15 @@ import re
 import signal
 import socket
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
+import redis
 
 from bankwire import WORKERS, Client, private_socket, private_url
+from benchmarks.faults import patiently
 from tests.support import banking, events, wait_until
 
 
@@ -147,3 +151,42 @@ def test_a_wrong_start_gets_one_line_that_names_the_cause(cli, arguments, cause)
     (line,) = result.stderr.splitlines()
     assert cause in line
     assert "hunter2" not in line
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    command = f"mount -t tmpfs -o size=200m tmpfs {disk}"
+    if subprocess.run(command, shell=True, capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root on Linux")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_on_a_full_disk_it_says_so_waits_and_recovers(small_disk, daemon):
+    running = daemon("--roles", "worker", "--data-dir", small_disk)
+    with Client(private_url(small_disk)) as client:
+        client.submit([banking("before")])
+        wait_until(lambda: events(client))
+        with (small_disk / "filler").open("wb", buffering=0) as filler, suppress(OSError):
+            while True:
+                filler.write(bytes(1_000_000))
+        with pytest.raises(redis.ConnectionError):
+            client.submit([banking("refused", body="word " * 50_000)])
+        running.wait_for("is full")
+
+        (small_disk / "filler").unlink()
+        patiently(lambda: client.submit([banking("after")]))
+        patiently(lambda: client.event("after"))
+        assert [event["id"] for event in events(client)] == ["before", "after"]
+
+
+def test_alert_rules_use_metrics_that_exist(daemon):
+    running = daemon("--demo", "--roles", "scraper,worker", "--metrics-port", 0)
+    running.wait_for("[Invented]")
+    metrics = httpx.get(re.search(r"http://\S+/metrics", running.output)[0]).text
+    rules = (Path(__file__).parents[2] / "deploy" / "alerts.yml").read_text()
+    assert set(re.findall(r"bankwire_\w+", rules)) <= set(
+        re.findall(r"^\w+", metrics, re.MULTILINE)
+    )
