@@ -121,7 +121,7 @@ class Feedback(Struct):
         return (article.to_fields() if article else {}) | fields
 
 
-class Event(Struct, kw_only=True, omit_defaults=True):
+class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     """What subscribers receive. Of one `id`, the highest `revision` stands."""
 
     event: Literal["tagged", "corrected", "retracted"]

@@ -121,10 +121,12 @@ class Publisher:
         given = {
             story: label.decode() for story, label in zip(stories, labels, strict=True) if label
         }
-        return [
-            with_suggestion(event, offer, given.get(event.story))
-            for event, offer in zip(events, offers, strict=True)
-        ]
+        offers = list(offers)
+        for row, (event, offer) in enumerate(zip(events, offers, strict=True)):
+            # A labelled story needs no unsure item.
+            if event.story in given and not (offer and offer.reason == "audit"):
+                offers[row] = with_suggestion(event, None, given[event.story])
+        return offers
 
 
 def _offered(offer: Offer | None) -> tuple[str, float, str]:

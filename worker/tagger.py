@@ -1,5 +1,6 @@
 """The worker's main loop: entries in, events and dead letters out."""
 
+import gc
 import logging
 from collections.abc import Sequence
 
@@ -29,6 +30,8 @@ class Tagger:
         self._publisher = Publisher(client, self._stories, settings.retention)
         self._heartbeat = Heartbeat(client, self.inbox.consumer)
         self._unfinished: Batch | None = None
+        # Or each full collection, every few batches, would walk all of Numba's objects.
+        gc.freeze()
 
     def prepare(self) -> None:
         self.inbox.open()

@@ -6,7 +6,9 @@ from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 
+from models.data.columns import plain
 from models.data.rows import read_rows
+from models.data.tables import as_text
 from models.errors import DataError
 from models.matching.phrases import Phrases, runs
 from models.matching.words import split
@@ -48,7 +50,7 @@ class Watchlist:
 
     def matches(self, texts: Sequence[Text]) -> list[list[str]]:
         """For each text, the ids of the names in it, in order of appearance."""
-        words = split(list(chain.from_iterable(map(_texts_of, texts))))
+        words = split(list(chain.from_iterable(map(_texts_of, texts))), stemmed=False)
         found = self._phrases.find(words, whole=True)
         ids: list[list[str]] = [[] for _ in texts]
         pairs = zip((found.strings // 3).tolist(), found.owners.tolist(), strict=True)
@@ -63,11 +65,16 @@ def _read(path: Path) -> Iterator[tuple[str, str]]:
     if path.is_file() and not path.stat().st_size:
         raise DataError(f"{path} is empty: it needs a header, such as id,name,aliases")
     for row in read_rows(path, vocabulary=_COLUMNS):
-        name = " ".join(row.fields.get("name", "").split())
+        name = " ".join(row.fields.get("name", "").replace("\0", " ").split())
         if row.error or not any(map(str.isalnum, name)):
             lacks = "it has no name" if "name" in row.fields else "no column is headed `name`"
             raise DataError(f"{path}, row {row.number}: {row.error or lacks}")
-        for alias in (name, *_ALIAS_SEPARATOR.split(row.fields.get("aliases", ""))):
+        # "Alias 1", "Alias 2" and so on.
+        more = (
+            as_text(cell) for head, cell in row.record.items() if plain(head).startswith("alias")
+        )
+        cells = "|".join([row.fields.get("aliases", ""), *more])
+        for alias in dict.fromkeys((name, *_ALIAS_SEPARATOR.split(cells))):
             if len(alias) > MAX_NAME_CHARACTERS:
                 raise DataError(
                     f"{path}, row {row.number}: a name is longer than "

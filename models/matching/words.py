@@ -38,10 +38,11 @@ class Words(NamedTuple):
     steps: NDArray[np.float32]  # the place of the last digit: 0.1 for 7.5
 
 
-def split(strings: Sequence[str]) -> Words:
+def split(strings: Sequence[str], *, stemmed: bool = True) -> Words:
+    """Unless `stemmed`, which takes longer, each word is its own stem."""
     points = np.frombuffer("".join(strings).encode("utf-32-le", "surrogatepass"), np.uint32)
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    return Words(*_split(points, lengths, _character_table()))
+    return Words(*_split(points, lengths, _character_table(), stemmed))
 
 
 def _hash(word: str) -> np.uint64:
@@ -98,7 +99,7 @@ def _stem(letters: NDArray[np.uint32], count: int) -> np.uint64:
 
 @kernel
 def _split(
-    points: NDArray[np.uint32], lengths: NDArray[np.int64], table: NDArray[np.uint32]
+    points: NDArray[np.uint32], lengths: NDArray[np.int64], table: NDArray[np.uint32], stemmed: bool
 ) -> tuple[
     NDArray[np.int64],
     NDArray[np.uint64],
@@ -127,16 +128,17 @@ def _split(
         count += 1
         at, glued_at, size = 0, -1, 0
         while at < length:
-            kind, word, mark = kinds[at], _SEED, GLUED if at == glued_at else 0
+            kind, word, mark = kinds[np.uint64(at)], _SEED, GLUED if at == glued_at else 0
             if kind >= _LETTER:
-                if text[at] < _TABLE_END and table[text[at]] & 1:
-                    mark |= CAPITAL
+                mark |= CAPITAL * (table[min(text[np.uint64(at)], _TABLE_END - 1)] & 1)
                 size = since_dot = 0
                 while True:
                     kind = kinds[np.uint64(at)]
                     if kind >= _LETTER:
                         word, letters[np.uint64(size)] = (word ^ np.uint64(kind)) * _PRIME, kind
                         size, since_dot = size + 1, since_dot + 1
+                    elif kind == _SPACE:
+                        break
                     elif kind == _DOT and since_dot == 1 and (kinds[at + 2] < _LETTER):
                         since_dot = 0  # U.S. is US
                     elif kind == _APOSTROPHE and kinds[at + 1] >= _LETTER:
@@ -146,7 +148,7 @@ def _split(
                     elif kind != _IGNORED:
                         break
                     at += 1
-                stem, glued_at = _stem(letters, size), at
+                stem, glued_at = _stem(letters, size) if stemmed else word, at
             elif kind >= _ZERO:
                 value, step, digits, in_fraction = 0.0, 1.0, 0, False
                 while True:
@@ -176,7 +178,9 @@ def _split(
                     stem, mark = word, BREAK
                 else:
                     continue
-            hashes[count], stems[count], marks[count] = word, stem, mark
+            slot = np.uint64(count)
+            hashes[slot], stems[slot], marks[slot] = word, stem, mark
             count += 1
+            at += kinds[np.uint64(at)] == _SPACE
         starts[string + 1] = count
     return starts, hashes[:count], stems[:count], marks[:count], values[:count], steps[:count]
