@@ -142,7 +142,8 @@ def time_keys(link: str, presses: int) -> None:
         page.fill("#card [name=name]", "benchmark")
         page.keyboard.press("Enter")
         page.wait_for_selector(".likely")
-        times = []
+        usual: list[float] = []
+        after_undo: list[float] = []
         for press in range(presses):
             likely = page.query_selector(".likely")
             page.evaluate(TIME_NEXT_ITEM)
@@ -152,9 +153,10 @@ def time_keys(link: str, presses: int) -> None:
             page.keyboard.press(key or "1")
             elapsed = page.evaluate("window.shown")
             if not is_undo:
-                times.append(elapsed)
+                (after_undo if press > 24 and press % 25 < 5 else usual).append(elapsed)
             time.sleep(0.3)
-        report(f"key press to next item ({len(times)} presses)", times)
+        report(f"key press to next item ({len(usual)} presses)", usual)
+        report(f"the five presses after each undo ({len(after_undo)})", after_undo)
 
 
 def report_idle(pid: int, seconds: int = 20) -> None:

@@ -18,7 +18,6 @@ from worker.desk.rendering import render
 from worker.desk.rules import read_rules
 from worker.desk.seats import Seat
 from worker.entries import Entry
-from worker.heartbeat import read_workers
 from worker.model_store import active_model
 from worker.settings import Settings
 
@@ -60,7 +59,6 @@ class Desk:
             "classes": self.classes(),
             "labeler": self.labeler(request),
             "queued": self.client.redis.zcard(self.client.keys.review),
-            "has_worker": bool(read_workers(self.client)[0]),
             "is_indexing": self.index.is_behind,
         }
         return self.html(request, template, **shared | context)

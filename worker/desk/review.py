@@ -8,9 +8,10 @@ from starlette.responses import Response
 from bankwire import Article, Client, Event, Offer
 from worker.desk.context import Desk
 from worker.desk.mirror import Opinion
+from worker.heartbeat import read_workers
 from worker.label_log import LogEntry, read_history
 
-_FIRST_LOAD_SECONDS = 0.15
+_FIRST_LOAD_SECONDS = 0.1
 _MAX_WORDS = 4
 _FAINT = 0.25
 """Words below this share of the strongest one's weight are left out."""
@@ -54,12 +55,13 @@ def review(desk: Desk, request: Request) -> Response:
     return desk.page(request, "review", **next_card(desk, request))
 
 
-def next_card(desk: Desk, request: Request) -> dict[str, Any]:
+def next_card(desk: Desk, request: Request, *, moves_on: bool = False) -> dict[str, Any]:
     """What the card's template needs."""
     client = desk.client
-    item = desk.seat(request).item() if desk.labeler(request) else None
+    item = desk.seat(request).item(moves_on=moves_on) if desk.labeler(request) else None
     if item is None:
-        return {"card": None, "has_news": bool(client.redis.xlen(client.keys.tagged))}
+        has_news = bool(client.redis.xlen(client.keys.tagged))
+        return {"card": None, "has_news": has_news, "has_worker": bool(read_workers(client)[0])}
     article, history = article_of(client, item.event), read_history(client, item.event.id)
     labels = [entry for entry in history.entries if entry.action == "label"]
     earlier = [(entry, entry in history.standing) for entry in labels]

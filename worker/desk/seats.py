@@ -17,18 +17,18 @@ class Seat:
         self._labeler = labeler
         self._key = client.keys.named(f"desk:seat:{browser}")
 
-    def item(self) -> ReviewItem | None:
-        """The item in hand, with its lease renewed, or else the next in the queue."""
-        held = self._held()
+    def item(self, *, moves_on: bool = False) -> ReviewItem | None:
+        """The item in hand, with its lease renewed, or else the next in the queue.
+
+        An item left behind keeps its lease until a worker settles the feedback on it.
+        """
+        held = None if moves_on else self._held()
         item = (held and self._queued(held)) or self._client.claim(self._labeler, _LEASE_SECONDS)
         if item:
             self._hold(item.event.id)
-        return item
-
-    def move_on(self, article_id: str) -> None:
-        """The lease stays until a worker settles the feedback, which keeps others off the item."""
-        if self._held() == article_id:
+        elif moves_on:
             self._client.redis.delete(self._key)
+        return item
 
     def take_back(self, article_id: str) -> bool:
         """Put down the item in hand for an earlier one, if that is still free."""

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import socket
+import sys
 from threading import Event
 from urllib.parse import quote
 
@@ -18,6 +19,7 @@ from worker.settings import Settings
 
 DEFAULT_PORT = 8470
 _REST_SECONDS = 60
+_GIL_TURN_SECONDS = 0.001
 
 
 def listen(settings: Settings) -> socket.socket:
@@ -54,6 +56,9 @@ def link(settings: Settings, listener: socket.socket) -> str:
 def desk_jobs(client: Client, settings: Settings, listener: socket.socket) -> list[daemon.Job]:
     read_rules(settings)
     desk = Desk(client, settings)
+    # A request waits for the GIL after each reply from Redis. While another thread rebuilds a
+    # model, the default of 5 ms a turn adds up to a delay that a labeler feels.
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
 
     def serve(stop: Event) -> None:
         _Server(desk, stop).run([listener])

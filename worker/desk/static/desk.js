@@ -147,7 +147,6 @@ document.addEventListener("click", (event) => {
   const { target } = event;
   // The second half of a double click would land on the next item.
   if (event.detail > 1 && target.closest(".answers")) return event.preventDefault();
-  if (target.matches("dialog")) target.close();
   if (target.id === "trouble") complain("", true);
   const button = target.closest("button");
   if (button?.dataset.opens) document.getElementById(button.dataset.opens).showModal();
