@@ -7,6 +7,7 @@ import typer
 from worker.cli import dead, desk, model
 from worker.cli.backup import backup, restore
 from worker.cli.classify import classify
+from worker.cli.compare import compare
 from worker.cli.doctor import doctor
 from worker.cli.evaluate import evaluate
 from worker.cli.explain import explain
@@ -41,6 +42,7 @@ app.add_typer(desk.commands, name="desk")
 app.add_typer(dead.commands, name="dead")
 for command in (classify, explain, train, evaluate, replay, backup, restore, preview, doctor):
     app.command()(command)
+app.command()(compare)
 
 
 def main() -> None:

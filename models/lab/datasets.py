@@ -1,0 +1,99 @@
+"""Labelled rows as what a comparison runs on: texts, or a table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from models.data.columns import match_columns
+from models.data.examples import Skip, training_examples
+from models.data.rows import Row
+from models.data.tables import as_text
+from models.errors import DataError
+from models.lab.tables import read_table
+from models.training import MAX_CLASSES
+
+FOLDS = 5
+TEXT_FIELDS = ("title", "summary", "body")
+
+Labels = NDArray[np.int64]
+
+# In a table, "category" is likelier to be a feature than "target" is.
+_TABLE_LABEL = {"label": ("label", "target", "class", "category", "topic", "tag", "labels")}
+
+
+class Dataset(NamedTuple):
+    inputs: NDArray[Any]  # an `Example` for each text, or a row of cells: numbers, then categories
+    labels: Labels
+    classes: tuple[str, ...]
+    notes: list[str]  # how the file was understood
+    numeric: int = 0  # how many of a table's columns hold numbers
+
+    @property
+    def is_text(self) -> bool:
+        return self.inputs.ndim == 1
+
+
+def has_text(rows: Sequence[Row]) -> bool:
+    return any(field in row.fields for row in rows for field in TEXT_FIELDS)
+
+
+def text_dataset(rows: Sequence[Row], skip: Skip) -> Dataset:
+    # Only bankwire's model could use the URL, so it is hidden: every learner sees the same words.
+    examples = [replace(each, url="", source="") for each in training_examples(rows, (), skip)]
+    # A repeat could be scored while its twin is learned.
+    distinct = list({(e.title, e.summary, e.body, e.label): e for e in examples}.values())
+    fields = [field for field in TEXT_FIELDS if any(getattr(each, field) for each in distinct)]
+    notes = [f"Texts are read from: {', '.join(fields)}."]
+    if repeats := len(examples) - len(distinct):
+        notes.append(f"Repeated texts left out: {repeats:,}.")
+    kept, labels, classes = _numbered([each.label for each in distinct], notes)
+    return Dataset(np.fromiter(distinct, object)[kept], labels, classes, notes)
+
+
+def table_dataset(rows: Sequence[Row], label_column: str | None, skip: Skip) -> Dataset:
+    names = list(dict.fromkeys(name for row in rows for name in row.record))
+    told = {"label": label_column} if label_column else {}
+    label = match_columns(names, _TABLE_LABEL, told).get("label")
+    if label is None:
+        raise DataError(
+            f"There is no label column, only {', '.join(names)[:200]}: "
+            "name it with --column label=NAME"
+        )
+    # With its position for a title, a row has its label checked and spelled as a text's would be.
+    titled = [
+        replace(row, fields={"title": str(at), "label": as_text(row.record.get(label)).strip()})
+        for at, row in enumerate(rows)
+    ]
+    examples = training_examples(titled, (), skip)
+    notes = [f"The label is read from: {label}."]
+    kept, labels, classes = _numbered([each.label for each in examples], notes)
+    names.remove(label)
+    cells, numeric = read_table([rows[int(examples[at].title)] for at in kept], names, notes)
+    return Dataset(cells, labels, classes, notes, numeric)
+
+
+def check_classes(classes: Sequence[str], wanted: str) -> None:
+    if len(classes) < 2:
+        found = f"only {classes[0][:80]!r} has" if classes else "none has"
+        raise DataError(f"Two classes or more need {wanted}, and {found}")
+    if len(classes) > MAX_CLASSES:
+        raise DataError(
+            f"There are {len(classes):,} classes and the limit is {MAX_CLASSES}: "
+            "is the right column taken as the label?"
+        )
+
+
+def _numbered(names: list[str], notes: list[str]) -> tuple[Labels, Labels, tuple[str, ...]]:
+    """The positions of the rows whose class can be in every fold, their labels, and the classes."""
+    counts = Counter(names)
+    classes = tuple(sorted(name for name in counts if counts[name] >= FOLDS))
+    check_classes(classes, f"{FOLDS} different labelled rows each")
+    if rare := sorted(counts.keys() - classes):
+        notes.append(f"Classes left out, with under {FOLDS} rows: {', '.join(rare)[:200]}.")
+    numbers = {name: number for number, name in enumerate(classes)}
+    labels = np.array([numbers.get(name, -1) for name in names])
+    return np.flatnonzero(labels >= 0), labels[labels >= 0], classes
