@@ -141,7 +141,7 @@ def time_keys(link: str, presses: int) -> None:
         page.goto(link)
         page.fill("#card [name=name]", "benchmark")
         page.keyboard.press("Enter")
-        page.wait_for_selector(".likely")
+        page.wait_for_selector(".choices")
         usual: list[float] = []
         after_undo: list[float] = []
         for press in range(presses):
