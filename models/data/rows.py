@@ -86,8 +86,8 @@ def _records(
         if line.strip():
             break
     first = "".join(opening).strip()
-    if first == "[" or first.replace(" ", "").startswith("[{"):
-        raise DataError("it is one JSON array; write one object on each line (jq -c '.[]')")
+    if first in ("[", "{") or first.replace(" ", "").startswith("[{"):
+        raise DataError("it is JSON, not JSON Lines: write one object on each line, as jq -c does")
     if first.startswith("{"):
         return _json_records(chain(opening, lines)), False
     return delimited_records(chain(opening, lines), vocabulary, told) if first else iter(()), True

@@ -91,11 +91,9 @@ def _find_header(
     """The first of the rows that name the most fields."""
     found = [match_columns(cells, vocabulary, told) for cells in candidates]
     if not any(found):
-        first = max((cells for cells in candidates[: len(_SEPARATORS)]), key=len, default=[])
-        wanted = ", ".join(islice(vocabulary, 4))
-        raise DataError(
-            f"no header names a known column, such as {wanted}; it begins with {str(first)[:200]}"
-        )
+        first = ", ".join(max(candidates[: len(_SEPARATORS)], key=len, default=[]))[:200]
+        wanted = " or ".join(map(repr, told.values() or islice(vocabulary, 3)))
+        raise DataError(f"no header has a column such as {wanted}; its first row is: {first}")
     # Several cells win a tie, so a title such as "News" is not taken for the header.
     several = [sum(map(bool, cells)) > 1 for cells in candidates]
     best = max(range(len(found)), key=lambda at: (len(found[at]), several[at]))

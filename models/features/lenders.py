@@ -29,7 +29,9 @@ _COLUMNS = {
 _ARM_WORDS = (
     "securities", "mutual fund", "mf", "amc", "asset management", "life insurance", "broking",
     "general insurance", "health insurance", "institutional equities", "research", "foundation",
-    "pension fund", "capital markets", "investment managers",
+    "pension fund", "capital markets", "investment managers", "small cap fund", "mid cap fund",
+    "midcap fund", "large cap fund", "flexi cap", "flexicap", "multi cap", "multi asset", "elss",
+    "liquid fund", "gold etf", "silver etf", "gold fund", "equity fund", "focused fund",
 )  # fmt: skip
 
 

@@ -155,7 +155,7 @@ def _tokenize(kinds: NDArray[np.int32], strings: int) -> Tokens:
             if kind >= _LETTER:
                 at, word, stem = _read_word(kinds, at)
                 at += kinds[np.uint64(at)] == SPACE
-                script = 1 + (kind >> 7)
+                script = min(1 + (kind >> 7), SCRIPTS - 2)
             elif kind >= _DIGIT:  # every number is the same word
                 while _DIGIT <= kinds[at] < _LETTER or (
                     _DOT <= kinds[at] <= _COMMA and _DIGIT <= kinds[at + 1] < _LETTER

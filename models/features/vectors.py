@@ -79,9 +79,11 @@ def vectorize(
 
         n = _add_words(draft, 0, tokens, starts[title], title_end, 1.0)
         n = _add_words(draft, n, tokens, starts[lead], lead_end, _SUMMARY_WEIGHT)
-        n = _add_phrases(draft, n, tokens, matches, title, title_end, True)
-        n = _add_phrases(draft, n, tokens, matches, lead, lead_end, False)
-        n = _add_tags(draft, n, tags, title_tags, place)
+        # In a whole text sent as a title, most listed phrases are incidental.
+        focus = min(1.0, _HEADLINE_WORDS / max(1, title_end - starts[title])) ** 2
+        n = _add_phrases(draft, n, tokens, matches, title, title_end, focus)
+        n = _add_phrases(draft, n, tokens, matches, lead, lead_end, _SUMMARY_WEIGHT)
+        n = _add_tags(draft, n, tags, title_tags, place, focus)
         for at in range(starts[title], min(title_end, starts[title] + _HEADLINE_WORDS)):
             n = _add(draft, n, _TITLE_WORD, tokens.stems[at], 0, 1.0)
             n = _add(draft, n, _TITLE_WORD_PLACE, tokens.stems[at], place, 1.0)
@@ -127,10 +129,10 @@ def _add_words(draft: Draft, n: int, tokens: Tokens, start: int, end: int, weigh
 
 @kernel
 def _add_phrases(
-    draft: Draft, n: int, tokens: Tokens, matches: Matches, string: int, end: int, in_title: bool
+    draft: Draft, n: int, tokens: Tokens, matches: Matches, string: int, end: int, weight: float
 ) -> int:
     """Tell a lender that leads a headline from one that is quoted, or signs a tip after a colon."""
-    start, weight = tokens.starts[string], 1.0 if in_title else _SUMMARY_WEIGHT
+    start, in_title = tokens.starts[string], string % FIELD_COUNT == TITLE
     for match in range(matches.starts[string], matches.starts[string + 1]):
         at, after, tags = matches.first[match], matches.after[match], matches.tags[match]
         if at >= min(end, start + _PHRASE_WORDS):
@@ -151,17 +153,17 @@ def _add_phrases(
 
 
 @kernel
-def _add_tags(draft: Draft, n: int, tags: int, title_tags: int, place: int) -> int:
+def _add_tags(draft: Draft, n: int, tags: int, title_tags: int, place: int, weight: float) -> int:
     """Each tag with the story's place, such as a bank abroad; and the title's tags in pairs."""
     paired = count = 0
     while tags:
         tag = tags & -tags
         tags ^= tag
-        n = _add(draft, n, _TAG_PLACE, tag, place, 1.0)
+        n = _add(draft, n, _TAG_PLACE, tag, place, weight)
         if tag & title_tags and count < _PAIRED_TAGS:
             others = paired
             while others:
-                n = _add(draft, n, _TAG_PAIR, tag, others & -others, 1.0)
+                n = _add(draft, n, _TAG_PAIR, tag, others & -others, weight)
                 others &= others - 1
             paired, count = paired | tag, count + 1
     return n

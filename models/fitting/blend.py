@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from models.ensemble import Floats, softmax
 
 # Pulls toward equal members and no bias, so that a few held-out rows can't give a wild blend.
-_EQUAL_PULL = 30.0
+_EQUAL_PULL = 4.0
 _BIAS_PULL = 1.0
 _SIZE_PULL = 0.02
 

@@ -33,16 +33,12 @@ def choose_folds(labels: Positions, pool: Positions, published: Sequence[str]) -
     """Sets of `pool` to hold out in turn, which leave some of every class to train on.
 
     A large pool gives one set of its newest examples, since a model is used on later news than it
-    learned from. A small one is dealt into folds, and as many are used as make `HELD_OUT`.
+    learned from. A small one is dealt into folds, and each is used.
     """
     pool = np.random.default_rng(0).permutation(pool)
     if len(pool) < _FOLDS * HELD_OUT:
         dealt = pool[np.argsort(labels[pool], kind="stable")]
-        wanted = min(_FOLDS, len(pool), -(-HELD_OUT * _FOLDS // len(pool)))
-        folds = [dealt[fold::_FOLDS] for fold in range(wanted)]
-        missed = ~np.isin(labels[dealt], labels[np.concatenate(folds)])
-        _, firsts = np.unique(labels[dealt[missed]], return_index=True)
-        return [np.concatenate([folds[0], dealt[missed][firsts]]), *folds[1:]]
+        return [dealt[fold::_FOLDS] for fold in range(min(_FOLDS, len(pool)))]
     pool = pool[np.argsort([-_day(published[at]) for at in pool], kind="stable")]
     held = []
     for label in np.unique(labels):

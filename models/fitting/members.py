@@ -41,7 +41,8 @@ def linear_member(weights: NDArray[np.floating], bias: NDArray[np.floating]) -> 
 
 
 def _svm(rows: csr_array, labels: Labels, weights: Floats, classes: int) -> Member:
-    svm = LinearSVC(C=0.6, dual=True, tol=0.05, random_state=0)
+    # Small sets scored best when fitted more closely.
+    svm = LinearSVC(C=np.clip(40_000 / len(labels), 0.6, 3), dual=True, tol=0.05, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         svm.fit(rows, labels, sample_weight=weights)
     sides = [-1, 1] if classes == 2 else 1  # scikit-learn gives two classes one column

@@ -1,0 +1,52 @@
+import pytest
+
+from models.data.examples import examples_of_classes, training_examples
+from models.data.rows import read_rows
+from models.errors import DataError
+
+
+def load(tmp_path, content, reader=training_examples, known=()):
+    (tmp_path / "rows").write_text(content)
+    skipped = {}
+    rows = read_rows(tmp_path / "rows")
+    examples = reader(rows, known, lambda row, why: skipped.update({row.number: why}))
+    return list(examples), skipped
+
+
+def test_spellings_of_a_class_join_the_commonest(tmp_path):
+    content = "title,label\na,Non-Banking\nb,non banking\nc,Non-Banking\nd,1\ne,1\nf,-1\ng,-1"
+    examples, _ = load(tmp_path, content)
+    assert [each.label for each in examples] == ["Non-Banking"] * 3 + ["1", "1", "-1", "-1"]
+
+
+def test_a_known_class_keeps_its_spelling_and_may_have_one_example(tmp_path):
+    examples, _ = load(tmp_path, "title,label\na,BANKING", known=["Banking"])
+    assert [each.label for each in examples] == ["Banking"]
+
+
+def test_unusable_rows_are_reported_by_number(tmp_path):
+    examples, skipped = load(tmp_path, "title,label\na,X\n,X\nb,\nc,Typo\nd,X")
+    assert [each.title for each in examples] == ["a", "d"]
+    assert skipped == {
+        3: "it has no text",
+        4: "it has no label",
+        5: "it is the only example of the class 'Typo'",
+    }
+
+
+def test_chosen_rows_and_the_label_log_are_no_random_sample(tmp_path):
+    content = "title,label,sampled,log_key\na,X,,\nb,X,Random,\nc,X,uncertain,\nd,X,,k1"
+    assert [each.random for each in load(tmp_path, content)[0]] == [True, True, False, False]
+
+
+def test_a_class_that_the_model_lacks_is_reported(tmp_path):
+    examples, skipped = load(tmp_path, "title,label\na,x\nb,Z", examples_of_classes, ["X", "Y"])
+    assert ([each.label for each in examples], skipped) == (
+        ["X"],
+        {3: "the model has no class 'Z'"},
+    )
+
+
+def test_a_missing_column_says_how_to_name_it(tmp_path):
+    with pytest.raises(DataError, match="no label column, only title, desk: name it with --column"):
+        load(tmp_path, "title,desk\na,X")

@@ -1,0 +1,23 @@
+"""Invented examples in classes that have nothing to do with banking."""
+
+import random
+
+from models.text import Example
+
+WORDS = {
+    "Cooking": "simmer garlic oven dough basil roast skillet butter onion recipe",
+    "Sailing": "mast keel harbour rudder anchor jib tide regatta hull mooring",
+    "Gardens": "compost seedling prune mulch tulip trowel hedge orchard weeds bulbs",
+}
+FILLER = "the a new guide to why how best old with for and week notes on every"
+
+
+def invent(counts, seed=0, words=WORDS):
+    draw = random.Random(seed)
+    examples = []
+    for label, count in counts.items():
+        for _ in range(count):
+            title = draw.sample(words[label].split(), 4) + draw.sample(FILLER.split(), 4)
+            draw.shuffle(title)
+            examples.append(Example(" ".join(title), label=label))
+    return examples

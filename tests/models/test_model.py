@@ -1,0 +1,142 @@
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from models import storage
+from models.ensemble import Ensemble, Member, fold, softmax
+from models.errors import DamagedModelError, ModelError
+from models.explaining import explain
+from models.features import DIMENSIONS
+from models.fitting.members import member_scores
+from models.fitting.rows import as_matrix
+from models.model import Model
+from models.text import Item
+
+# Invented headlines.
+STORIES = {
+    "RBI fines a co-operative bank for lapses in KYC rules": "Banking",
+    "MAS Financial Q3 net profit rises 20%": "Banking",
+    "Laos raises taxes as its economy slows": "Global",
+    "Oil prices climb after OPEC cuts output": "Global",
+    "Cabinet approves a Rs 9,000 crore scheme for rural roads": "Governmental",
+    "Buy Tata Motors, target Rs 1,200: ICICI Securities": "Non-Banking",
+    "SBI Life Q3 net profit rises 20%": "Non-Banking",
+}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return Model.load()
+
+
+def test_the_default_model_tags_plain_cases_at_any_length(model):
+    filler = "More details are expected later in the week, people familiar with it said. " * 60
+    for title, label in STORIES.items():
+        forms = [Item(title), Item(title.upper(), title), Item(title, title, f"{title}. {filler}")]
+        assert [verdict.label for verdict in model.classify(forms)] == [label] * 3, title
+
+
+def test_the_default_model_is_a_small_ensemble_with_a_held_out_reference(model):
+    assert model.name == "default-1"
+    assert len(model.manifest.members) >= 5
+    assert sum(map(len, model.files().values())) < 15_000_000
+    reference = model.reference
+    assert np.bincount(reference.labels).min() >= 20
+    # The final fit saw these items, so it must do better on them than the stored scores do.
+    seen = (model.scores(reference.features).argmax(axis=1) == reference.labels).mean()
+    assert seen > (reference.scores.argmax(axis=1) == reference.labels).mean() + 0.01
+
+
+@pytest.mark.parametrize(
+    "title", ["", " \n", "123 !!", "🎉", "\ud800", "RBI ने रेपो दर घटाई", "中国人民银行降息"]
+)
+def test_unreadable_text_is_never_tagged_with_confidence(model, title):
+    (verdict,) = model.classify([Item(title, url="https://example.org/banking/finance/1")])
+    assert verdict.needs_review
+    assert list(verdict.probabilities.values()) == pytest.approx(model.class_shares, abs=1e-4)
+
+
+def test_review_is_asked_for_when_unsure(model):
+    chances = np.array([[0.85, 0.05, 0.05, 0.05], [0.1, 0.7, 0.1, 0.1]])
+    sure, unsure = model.verdicts(model.read([Item("a b")] * 2), chances)
+    assert (sure.label, sure.needs_review) == ("Banking", False)
+    assert (unsure.label, unsure.needs_review) == ("Global", True)
+
+
+def test_the_folded_table_scores_as_its_members_do(model):
+    features = model.read([Item(title) for title in STORIES]).features
+    random, columns = np.random.default_rng(0), np.unique(features.indices)
+    shapes = [(len(columns), 3), (3,), (len(columns), 5), (5,), (5, 3)]
+    members = [Member(*(random.normal(size=s).astype("f4") for s in shapes)) for _ in range(2)]
+    weights, bias = np.array([0.5, 2], "f4"), np.array([1, 0, -1], "f4")
+    rows = as_matrix(features)[:, columns]
+    expected = 0.5 * member_scores(members[0], rows) + 2 * member_scores(members[1], rows) + bias
+    packed = Ensemble.pack(fold(members, weights, bias), columns)
+    assert packed.scores(features) == pytest.approx(expected, abs=0.2)
+
+
+def test_a_saved_model_has_the_same_bytes_and_answers(model, tmp_path):
+    model.save(tmp_path / "copy")
+    copy = Model.from_files(Model.load(tmp_path / "copy").files())
+    stories = [Item(title) for title in STORIES]
+    assert copy.files() == model.files()
+    assert copy.classify(stories) == model.classify(stories)
+    assert copy.classify([]) == []
+
+
+def edited(files, **changes):
+    manifest = json.loads(files["manifest.json"]) | changes
+    return files | {"manifest.json": json.dumps(manifest).encode()}
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda files: files | {"arrays.npz": files["arrays.npz"][:-9]}, "checksum"),
+        (lambda files: files | {"manifest.json": b"{"}, "is damaged"),
+        (lambda files: {"manifest.json": files["manifest.json"]}, "arrays.npz is missing"),
+        (lambda files: edited(files, classes=["a", "b", "c", "d"]), "checksum"),
+        (lambda files: edited(files, format=2, classes=7), "format 2.*upgrade bankwire"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(model, damage, message):
+    with pytest.raises(DamagedModelError, match=message):
+        Model.from_files(damage(model.files()))
+
+
+@pytest.mark.parametrize(
+    "change", [{"idf": np.ones(9, "f2")}, {"reference_indptr": np.array([0, DIMENSIONS * 99])}]
+)
+def test_arrays_that_disagree_are_refused_despite_a_good_checksum(model, change):
+    arrays = dict(np.load(io.BytesIO(model.files()["arrays.npz"]))) | change
+    del arrays["word_lists"]
+    with pytest.raises(DamagedModelError, match="shape"):
+        Model.from_files(storage.encode(model.manifest, model.reader.word_lists, arrays))
+
+
+def test_a_folder_without_a_model_is_named(tmp_path):
+    with pytest.raises(ModelError, match=r"manifest\.json: No such file"):
+        Model.load(tmp_path)
+
+
+def test_tagging_does_not_load_scikit_learn():
+    code = "from models.model import Model; Model.load().classify([]); import sys; "
+    code += "sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_explanation_weighs_a_word_by_what_its_absence_does(model):
+    result = explain(model, Item("IFCI names a new chief"))
+    assert (result.label, result.words[0].word) == ("Banking", "IFCI")
+    texts = [Item("IFCI names a new chief"), Item("names a new chief")]
+    chances = softmax(model.scores(model.read(texts).features))[:, 0]
+    before, after = np.log(chances / (1 - chances))
+    assert result.words[0].weight == pytest.approx(before - after, abs=0.01)
+
+
+def test_unreadable_text_has_no_words_behind_it(model):
+    assert explain(model, Item("रेपो दर")).words == []
