@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from models.compiled import kernel
 from models.matching.lexicon import (
     BASIS_POINTS,
+    FIRM,
     IN_TITLE,
     PERCENT,
     PERIOD,
@@ -22,7 +23,7 @@ from models.matching.phrases import Found
 from models.matching.rarity import MAX_WEIGHT, NAME, SLOTS, load_rarity
 from models.matching.words import BREAK, CAPITAL, FIGURE, Words
 
-FORMAT = 2
+FORMAT = 3
 """Raise it when a sketch's layout or hashes change, so that stored ones are left unread."""
 
 LEAD_CHARACTERS = 300
@@ -46,6 +47,7 @@ SKETCH = np.dtype(
 Sketches = NDArray[np.void]
 Sketch = Any  # one record, as a kernel sees it
 
+_VERY_RARE = 14
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -126,10 +128,10 @@ def _sketch(
     for string in range(len(starts) - 1):
         sketch, in_title = sketches[string // 2], 0 if string % 2 else IN_TITLE
         at, unit, headline = starts[string], PLAIN, np.uint64(1)
-        # Where most words have no capital, those that do are names.
-        capitals = 0
+        # Unless this is Title Case, a word with a capital is a name.
+        lower_case = 0
         for token in range(at, starts[string + 1]):
-            capitals += 1 if marks[token] & CAPITAL else -1 if marks[token] == 0 else 0
+            lower_case += marks[token] == 0 and not meanings[longest[token]].is_empty
         while at < starts[string + 1]:
             after, meaning = ends[at], meanings[longest[at]]
             if in_title:
@@ -145,7 +147,11 @@ def _sketch(
                     entry: Any = np.int64(rarity[hashes[token] & np.uint64(SLOTS - 1)])
                     entry = entry or MAX_WEIGHT | NAME
                     word = hashes[token] if entry & NAME else stems[token]
-                    if capitals < 0 and marks[token] & CAPITAL and marks[token - 1] != BREAK:
+                    may_be_name = lower_case > 1 or meaning.signs & FIRM != 0
+                    is_inside = marks[token - 1] != BREAK
+                    if marks[token] & CAPITAL and (
+                        (may_be_name and is_inside) or entry >= _VERY_RARE
+                    ):
                         entry |= NAME
                     _add_term(
                         sketch, np.int64(word * _MIX >> np.uint64(40)) << 8 | entry | in_title

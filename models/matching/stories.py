@@ -117,6 +117,7 @@ class _Overlap(NamedTuple):
     cover: float  # of the title, anywhere in the other
     in_title: float  # of the title, in the other's title
     overall: float
+    deeds: float  # of the title's words that are not names; 1 if it has none
     weight: int  # of the title's terms that the other has
     missing: int  # and of the rest
     names: int  # how many of the first are rare names
@@ -128,6 +129,7 @@ class _Overlap(NamedTuple):
 @kernel
 def _overlap(a: Sketch, b: Sketch) -> _Overlap:
     title = in_other = in_both = total = shared = names = has = lacks = title_lacks = j = 0
+    deeds = deeds_shared = 0
     for i in range(a.term_count):
         term: Any = np.int64(a.terms[i])
         while j < b.term_count - 1 and b.terms[j] >> 8 < term >> 8:
@@ -138,6 +140,8 @@ def _overlap(a: Sketch, b: Sketch) -> _Overlap:
         shared += weight if other else 0
         if term & IN_TITLE:
             title += weight
+            if not (term | other) & NAME:
+                deeds, deeds_shared = deeds + weight, deeds_shared + (weight if other else 0)
             if other:
                 in_other, has = in_other + weight, has | term
                 names += term & NAME != 0 and weight >= _RARE
@@ -148,8 +152,9 @@ def _overlap(a: Sketch, b: Sketch) -> _Overlap:
             else:
                 title_lacks |= term
     missing, title, has_lender = title - in_other, max(title, 1), has & IS_LENDER != 0
+    of_deeds = deeds_shared / deeds if deeds else 1.0
     shares = (in_other / title, in_both / title, shared / max(total, 1))
-    return _Overlap(*shares, in_other, missing, names, has_lender, lacks, title_lacks)
+    return _Overlap(*shares, of_deeds, in_other, missing, names, has_lender, lacks, title_lacks)
 
 
 @kernel
@@ -192,6 +197,11 @@ def likeness(a: Sketch, b: Sketch, choices: NDArray[np.int64]) -> float:
     is_firm = (a.signs | b.signs) & FIRM != 0 and not same_cast
     if other_names and (names + in_titles < 2 or titles > 0.6 or is_firm):
         return _UNLIKE
+    # Names and little else in common: two things have happened to one firm.
+    is_new_chief = same_cast and (a.signs | b.signs) & OFFICE != 0
+    is_apart = max(ours.deeds, theirs.deeds) < 0.4 or ours.deeds + theirs.deeds < 0.8
+    if is_apart and not in_titles and not is_new_chief:
+        return _UNLIKE
     # A logistic regression on the tuning pairs, moved toward precision. Reports of a lender's new
     # chief share little but the names, so they have a weight of their own.
     return float(
@@ -207,7 +217,7 @@ def likeness(a: Sketch, b: Sketch, choices: NDArray[np.int64]) -> float:
         + 0.5 * min(in_all, 3)
         + 0.4 * names
         + 0.2 * same_lender
-        + 3.0 * (same_cast and (a.signs | b.signs) & OFFICE != 0)
+        + 3.0 * is_new_chief
         - 1.0 * other_names
         - 0.2 * (either_lacks & NAME != 0)
         - 1.9 * (either_lacks & IS_LENDER != 0)

@@ -19,6 +19,7 @@ end
 for _, set in ipairs({published, review, copies, asked}) do preflight('ZADD', set, 0, '') end
 for _, hash in ipairs({labelled, queued, offers}) do preflight('HSET', hash, '', '') end
 preflight('XACK', articles, group, '0-0')
+preflight('XDEL', stories, '0-0')
 preflight('SET', event_prefix, '')
 
 -- This also stops a paused worker whose batch another has since finished.

@@ -84,6 +84,19 @@ def test_what_differs_in_substance_stays_apart(firsts, pair):
     assert firsts(*pair) == [0, 1]
 
 
+def test_different_news_of_one_firm_stays_apart(firsts):
+    titles = [
+        "Zorvan Small Finance Bank applies for a universal banking licence",
+        "Zorvan Small Finance Bank raises fixed deposit rates by 25 basis points",
+        "Zorvan Small Finance Bank's mobile app is down for hours",
+        "Quillet Microfinance raises Rs 300 crore to lend to women borrowers",
+        "Quillet Microfinance's collections slip as borrowers' stress spreads",
+        "Canara Bank board approves a Rs 5,000 crore share sale",
+        "Canara Bank names a new managing director after RBI approval",
+    ]
+    assert firsts(*titles) == list(range(len(titles)))
+
+
 def test_reports_of_a_new_chief_share_few_words_but_one_story(firsts):
     assert firsts(
         "Federal Bank names Tarini Velankar as MD and CEO from March 3",
