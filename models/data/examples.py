@@ -1,6 +1,7 @@
 """Read the texts, and the labels, of rows."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -98,7 +99,8 @@ def training_examples(rows: Iterable[Row], known: Sequence[str], skip: Skip) -> 
 
 def _spelling(label: str) -> str:
     """Non-Banking, non banking and NON_BANKING are one class; 1 and -1 are two."""
-    return re.sub(r"(?<=[^\W\d])[\s_\-–]+(?=\w)", "", label.casefold())
+    plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+    return re.sub(r"(?<=[^\W\d])[\s_\-–]+(?=\w)", "", plain)
 
 
 def _missing(field: str, row: Row) -> DataError:

@@ -15,6 +15,7 @@ from models.errors import DataError
 Record = tuple[int, dict[str, Any], str | None]
 
 HEADER_ROWS = 50  # how far down the header may be
+MAX_CELLS = 50_000_000  # in a workbook, which is read whole
 _SEPARATORS = ",\t;|"
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 UNDECODED = "it is not UTF-8: save the file as UTF-8, or give its --encoding"
@@ -66,10 +67,10 @@ def sheet_records(
 
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(file.read()))
-        sheets = [
-            book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        ]
+        opened = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
+        if sum(sheet.total_height * sheet.total_width for sheet in opened) > MAX_CELLS:
+            raise DataError(f"it spans more than {MAX_CELLS:,} cells; save it as CSV")
+        sheets = [sheet.to_python(skip_empty_area=False) for sheet in opened]
     except CalamineError as error:
         raise DataError(f"it is not a workbook that can be opened ({error})") from error
     candidates = [
@@ -91,7 +92,7 @@ def _find_header(
     """The first of the rows that name the most fields."""
     found = [match_columns(cells, vocabulary, told) for cells in candidates]
     if not any(found):
-        first = ", ".join(max(candidates[: len(_SEPARATORS)], key=len, default=[]))[:200]
+        first = ", ".join(candidates[0])[:200] if candidates else ""
         wanted = " or ".join(map(repr, told.values() or islice(vocabulary, 3)))
         raise DataError(f"no header has a column such as {wanted}; its first row is: {first}")
     # Several cells win a tie, so a title such as "News" is not taken for the header.

@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 
 from worker.cli.options import Json, with_settings
 from worker.cli.output import console, print_json, printable, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
 
 if TYPE_CHECKING:
     from models.evaluation import Evaluation
@@ -55,20 +55,20 @@ def evaluate(
     if as_json:
         print_json(to_builtins(result) | {"skipped": bad.count})
     else:
-        _show(result, bad.count)
+        _summarise(result, bad.count)
     if html:
         html.write_text(html_report(result, file.name), encoding="utf-8", errors="replace")
         say(f"Wrote {html}")
 
 
-def _show(result: "Evaluation", skipped: int) -> None:
-    print(printable(f"{result.model}: {result.items:,} items scored, {skipped:,} left out."))
-    print(f"Macro-F1 {_ranged(result.macro_f1, result.macro_f1_interval)}")
-    print(f"Accuracy {_ranged(result.accuracy, result.accuracy_interval)}")
-    print(f"Expected calibration error {result.calibration_error:.3f}")
-    print(
+def _summarise(result: "Evaluation", skipped: int) -> None:
+    show(
+        f"{result.model}: {result.items:,} items scored, {skipped:,} left out.",
+        f"Macro-F1 {_ranged(result.macro_f1, result.macro_f1_interval)}",
+        f"Accuracy {_ranged(result.accuracy, result.accuracy_interval)}",
+        f"Expected calibration error {result.calibration_error:.3f}",
         f"Marked for review: {result.review_share:.0%} of the items, "
-        f"holding {result.errors_in_review:.0%} of the errors"
+        f"holding {result.errors_in_review:.0%} of the errors",
     )
     for source, scores in [("", result), *result.sources.items()]:
         rows = [
@@ -108,12 +108,13 @@ def _ranged(value: float, interval: tuple[float, float]) -> str:
 def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     from rich.table import Table
 
-    table = Table(box=None, pad_edge=False)
+    table = Table(box=None, pad_edge=False, header_style=None)
     for position, name in enumerate(header):
         table.add_column(
             printable(str(name)), justify="right" if position else "left", overflow="fold"
         )
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))
-    print()
-    console().print(table)
+    with console().capture() as drawn:
+        console().print(table)
+    show("", *drawn.get().splitlines())

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json, printable
+from worker.cli.output import print_json
+from worker.cli.rows import show
 
 if TYPE_CHECKING:
     from worker.settings import Settings
@@ -48,6 +49,6 @@ def explain(
         lines.append("The text has no words in a script that the model knows.")
     for each in words:
         length = round(_BAR * abs(each.weight / (words[0].weight or 1)))
-        bar = "+" * length if each.weight >= 0 else f"{'-' * length} for {each.favours}"
+        bar = f"{'-' * length} for {each.favours}" if each.weight < 0 < length else "+" * length
         lines.append(f"{each.word[:20]:<20} {each.weight:+6.2f}  {bar}".rstrip())
-    print("\n".join(map(printable, lines)))
+    show(*lines)

@@ -1,13 +1,14 @@
-"""What the commands that read rows share: options, bad rows, and safe CSV."""
+"""What the commands that read rows share: options, bad rows, and safe output."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from worker.cli.output import say
+from worker.cli.output import printable, say
 
 if TYPE_CHECKING:
     from models.data.rows import Row
@@ -68,3 +69,10 @@ def spreadsheet_cell(value: object) -> object:
     if isinstance(value, list):
         value = "; ".join(value)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def show(*lines: str) -> None:
+    """Print lines that hold a user's text, even to a terminal that lacks its characters."""
+    text = "".join(printable(line) + "\n" for line in lines)
+    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "replace"))
+    sys.stdout.buffer.flush()

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json, printable, progress
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+from worker.cli.output import print_json, progress
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
 
 if TYPE_CHECKING:
     from worker.settings import Settings
@@ -79,10 +79,9 @@ def train(
         print_json(summary | {"classes": counts, "held_out": held_out})
         return
     low, high = held_out.macro_f1_interval
-    for line in (
+    show(
         f"Saved {model.name} in {out}: {len(examples):,} rows used, {bad.count:,} left out.",
         ", ".join(f"{label} {count:,}" for label, count in counts.items()),
         f"Macro-F1 on {held_out.items:,} held-out rows: {held_out.macro_f1:.3f} "
         f"({low:.3f} to {high:.3f}).",
-    ):
-        print(printable(line))
+    )

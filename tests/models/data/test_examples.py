@@ -20,8 +20,8 @@ def test_spellings_of_a_class_join_the_commonest(tmp_path):
 
 
 def test_a_known_class_keeps_its_spelling_and_may_have_one_example(tmp_path):
-    examples, _ = load(tmp_path, "title,label\na,BANKING", known=["Banking"])
-    assert [each.label for each in examples] == ["Banking"]
+    examples, _ = load(tmp_path, "title,label\na,CAFE\u0301.", known=["Café"])
+    assert [each.label for each in examples] == ["Café"]
 
 
 def test_unusable_rows_are_reported_by_number(tmp_path):

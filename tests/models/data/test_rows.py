@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.data import rows as rows_module
+from models.data import tables
 from models.data.rows import read_rows
 from models.errors import DataError
 
@@ -146,10 +147,12 @@ def test_another_encoding_can_be_named(read):
         ('{\n  "title": "Rain"\n}', "one object on each line"),
         (b"PK\x03\x04 cut short", "not a workbook"),
         ("title\n" + "x" * 2_000, "longer than"),
+        pytest.param(workbook([["title"] * 9] * 9), "more than 50 cells", id="workbook"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_the_cause(read, monkeypatch, content, cause):
     monkeypatch.setattr(rows_module, "MAX_LINE", 1_000)
+    monkeypatch.setattr(tables, "MAX_CELLS", 50)
     with pytest.raises(DataError, match=cause):
         read(content)
 
