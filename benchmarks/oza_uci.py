@@ -37,9 +37,11 @@ def compare(path):
     for train, test in KFold(5, shuffle=True, random_state=0).split(matrix):
         # AdaBoost's weights sum to one, so its members need a larger C for the same penalty.
         batch = (
-            BaggingClassifier(LogisticRegression(C=100, max_iter=500), 10, random_state=0),
+            BaggingClassifier(
+                LogisticRegression(C=100, solver="newton-cholesky"), 10, random_state=0
+            ),
             AdaBoostClassifier(
-                LogisticRegression(C=100 * len(train), max_iter=500), n_estimators=10
+                LogisticRegression(C=100 * len(train), solver="newton-cholesky"), n_estimators=10
             ),
         )
         fold = []

@@ -24,7 +24,6 @@ from models.online import kernels
 from models.online.kernels import Examples, Members
 
 _OFFLINE_EVIDENCE = 10.0
-_MOST_OFFLINE_EVIDENCE = 16.0
 
 
 def seed_of(key: str, label: object) -> int:
@@ -107,9 +106,8 @@ def _prior_evidence(offline: Model | None) -> Floats:
     if offline and len(offline.reference.labels):
         _, indices, values = offline.reference.features
         scale = _OFFLINE_EVIDENCE * offline.manifest.examples / len(offline.reference.labels)
-        seen = scale * np.bincount(indices, values**2, DIMENSIONS)
-        evidence += np.minimum(seen, _MOST_OFFLINE_EVIDENCE).astype(np.float32)
-    return evidence
+        evidence += scale * np.bincount(indices, values**2, DIMENSIONS).astype(np.float32)
+    return evidence.clip(max=kernels.MOST_EVIDENCE)
 
 
 def _as_features(x: Mapping[Hashable, Any]) -> Features:

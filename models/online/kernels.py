@@ -12,6 +12,7 @@ from models.features import Features
 Doubles = NDArray[np.float64]
 
 MAX_LAMBDA = 4.0  # uncapped, one wrong label would be learned hundreds of times
+MOST_EVIDENCE = 17.0  # steps never shrink further, so that learning goes on for years
 _EVIDENCE_PER_LABEL = 0.1
 
 
@@ -150,5 +151,6 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
             slot, share = np.uint32(members.rows[feature]), value / members.evidence[feature]
             for column in range(len(steps)):
                 members.weights[slot, column] += share * steps[column]
-            members.evidence[feature] += examples.beliefs[row] * _EVIDENCE_PER_LABEL
+            known = members.evidence[feature] + examples.beliefs[row] * _EVIDENCE_PER_LABEL
+            members.evidence[feature] = min(known, MOST_EVIDENCE)
     return before

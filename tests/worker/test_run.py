@@ -40,30 +40,18 @@ def test_the_demo_tags_invented_news_apart_from_live_data(daemon, cli, tmp_path)
     assert [path.name for path in (tmp_path / "data").iterdir()] == ["demo"]
 
 
-def test_redis_cli_is_enough_to_submit_read_and_correct(daemon, tmp_path):
+def test_the_manuals_redis_cli_commands_submit_read_and_correct(daemon, tmp_path):
     daemon("--roles", "worker")
-
-    def redis_cli(*words):
-        command = ["redis-cli", "-s", private_socket(tmp_path / "data"), *words]
-        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split(
-            "\n"
-        )
-
-    def next_event(after):
-        lines = redis_cli("XREAD", "BLOCK", "30000", "STREAMS", "bankwire:tagged:banking", after)
-        return lines[1], json.loads(lines[3])
-
-    redis_cli("XADD", "bankwire:articles", "*", "title", banking().title)
-    entry, event = next_event("0")
-    redis_cli(
-        "XADD", "bankwire:feedback", "*", "id", event["id"], "label", "global", "labeler", "a"
-    )
-    _, retracted = next_event(entry)
-    assert (retracted["event"], retracted["id"], retracted["label"]) == (
-        "retracted",
-        event["id"],
-        "Global",
-    )
+    manual = (Path(__file__).parents[2] / "docs" / "redis.md").read_text()
+    script = re.search(r"```sh\n(.*?)```", manual, re.DOTALL)[1].replace("5000", "60000")
+    script = script.replace("redis-cli", f"redis-cli -s {private_socket(tmp_path / 'data')}")
+    lines = subprocess.check_output(["sh", "-ec", script], text=True).splitlines()
+    seen = [json.loads(line) for line in lines if line.startswith("{")]
+    assert [(event["event"], event["label"]) for event in seen] == [
+        ("tagged", "Banking"),
+        ("corrected", "Governmental"),
+        ("retracted", "Governmental"),
+    ]
 
 
 def test_when_no_source_answers_it_points_to_the_demo(daemon, cli, tmp_path):
