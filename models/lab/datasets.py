@@ -13,7 +13,7 @@ from models.data.examples import Skip, training_examples
 from models.data.rows import Row
 from models.data.tables import as_text
 from models.errors import DataError
-from models.lab.tables import read_table
+from models.lab.tables import MISSING, read_table
 from models.training import MAX_CLASSES
 
 FOLDS = 5
@@ -64,9 +64,10 @@ def table_dataset(rows: Sequence[Row], label_column: str | None, skip: Skip) -> 
             "name it with --column label=NAME"
         )
     # With its position for a title, a row has its label checked and spelled as a text's would be.
+    given = (as_text(row.record.get(label)).strip() for row in rows)
     titled = [
-        replace(row, fields={"title": str(at), "label": as_text(row.record.get(label)).strip()})
-        for at, row in enumerate(rows)
+        replace(row, fields={"title": str(at), "label": "" if name.casefold() in MISSING else name})
+        for at, (row, name) in enumerate(zip(rows, given, strict=True))
     ]
     examples = training_examples(titled, (), skip)
     notes = [f"The label is read from: {label}."]

@@ -14,7 +14,7 @@ from models.errors import DataError
 
 MAX_COLUMNS = 2_000
 
-_MISSING = frozenset(["", "?", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null"])
+MISSING = frozenset(["", "?", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null"])
 _MOSTLY = 0.9  # of a column's different values
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id)|.*[a-z](Id|ID)")
 _DECORATION = re.compile(r"[\s$€£₹%'’]|\brs\b\.?|\binr\b")
@@ -68,11 +68,11 @@ def read_table(
 
 def _cell(value: object) -> str:
     text = " ".join(as_text(value).casefold().split())
-    return "" if text in _MISSING else text
+    return "" if text in MISSING else text
 
 
 def _decimal_mark(values: set[str]) -> str:
-    """One mark for the file, so that 0,5 in one column settles 1,234 in another. A point on a tie."""
+    """One mark for the file: 0,5 in one column settles 1,234 in another. A point on a tie."""
     marked = [value for value in values if "," in value or "." in value]
     if not any("," in value for value in marked):
         return "."

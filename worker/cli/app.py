@@ -5,6 +5,7 @@ import sys
 import typer
 
 from worker.cli import dead, desk, model
+from worker.cli.annotate import annotate
 from worker.cli.backup import backup, restore
 from worker.cli.classify import classify
 from worker.cli.compare import compare
@@ -42,7 +43,8 @@ app.add_typer(desk.commands, name="desk")
 app.add_typer(dead.commands, name="dead")
 for command in (classify, explain, train, evaluate, replay, backup, restore, preview, doctor):
     app.command()(command)
-app.command()(compare)
+for command in (compare, annotate):
+    app.command()(command)
 
 
 def main() -> None:

@@ -1,0 +1,155 @@
+"""`bankwire annotate`: label the rest of a partly labelled file."""
+
+import csv
+import io
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from worker.cli.compare import steps
+from worker.cli.options import Json
+from worker.cli.output import printable, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, spreadsheet_cell
+
+if TYPE_CHECKING:
+    from models.data.rows import Row
+
+Record = dict[str, Any]
+
+GIVEN, MODEL = "given", "model-labelled"
+_ADDED = ("labelled_by", "confidence", "needs_review", "error")
+
+
+def annotate(
+    file: Annotated[Path, Argument(help="Texts, some with a label; - is standard input.")],
+    review: Annotated[
+        int, Option(min=0, metavar="N", help="How many of the least sure rows to list.")
+    ] = 10,
+    blank: Annotated[
+        str | None, Option(metavar="TEXT", help="A label that means there is none, such as NA.")
+    ] = None,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    as_json: Json = False,
+) -> None:
+    """Fill in the missing labels of a file, and print it in a form that `train` reads.
+
+    Rows keep their order and their given labels. The others gain a label, marked model-labelled,
+    with confidence and needs_review. A table comes out as CSV, and JSON Lines as JSON Lines. A bad
+    row gains error instead, and the exit status is then 1.
+    """
+    from models.data.examples import as_item, with_text
+    from models.errors import DataError
+    from models.lab import annotation
+    from models.model import SURE
+
+    rows, bad = list(rows_of([file], columns, encoding)), BadRows()
+    if not rows:
+        raise DataError(f"{file} has no rows")
+    if not any("label" in row.fields for row in rows):
+        raise DataError(f"{file} has no label column: name it with --column label=NAME")
+    _clear_blanks(rows, blank)
+    told = dict(column.split("=", 1) for column in columns or [])
+    for row in rows:
+        _make_room(row, told)
+
+    def refuse(row: "Row", reason: str) -> None:
+        bad(row, reason)
+        row.record["error"] = f"row {row.number}: {reason}"
+
+    # What an earlier run labelled stays, and is not learned from as if a person had said it.
+    usable = [row for row in with_text(rows, refuse) if row.record.get("labelled_by") != MODEL]
+    given = _given_labels(usable)
+    with steps("Annotating") as step:
+        found = annotation.annotate([as_item(row) for row in usable], given, step)
+    for at, (label, confidence) in found.items():
+        usable[at].record.update(
+            label=label, labelled_by=MODEL, confidence=confidence, needs_review=confidence < SURE
+        )
+    _write([row.record for row in rows], as_lines=as_json or not rows[0].tabular)
+
+    unsure = sum(each.confidence < SURE for each in found.values())
+    sizes = sorted(Counter(filter(None, given)).items())
+    say("Given: " + ", ".join(f"{name} {count:,}" for name, count in sizes))
+    say(f"Model-labelled: {len(found):,} rows, of which {unsure:,} need review.")
+    for at in sorted(found, key=lambda at: found[at].confidence)[:review]:
+        row, (label, confidence) = usable[at], found[at]
+        text = as_item(row)
+        opening = (text.title or text.summary or text.body)[:100]
+        say(f"Least sure: row {row.number}, {label} {confidence:.2f}: {opening}")
+    if bad.count:
+        say(f"{bad.count:,} of {len(rows):,} rows could not be used.")
+        raise Exit(1)
+
+
+def _clear_blanks(rows: list["Row"], blank: str | None) -> None:
+    """NA may be a missing label or North America, so the user must say."""
+    from models.errors import DataError
+    from models.lab.tables import MISSING
+
+    for row in rows:
+        label = row.fields.get("label", "")
+        if blank is None and label and label.casefold() in MISSING:
+            raise DataError(
+                f"{row.file}, row {row.number}: if the label {label!r} means there is none, "
+                f"give --blank {label!r}; if it is a class, give --blank ''"
+            )
+        if blank and label.casefold() == blank.casefold():
+            row.fields["label"] = ""
+
+
+def _make_room(row: "Row", told: dict[str, str]) -> None:
+    """Put the given label in `label`, where `train` looks first. No cell of the user's is lost."""
+    from models.data.columns import ARTICLE_COLUMNS, match_columns, plain
+
+    record = row.record
+    source = match_columns(record, ARTICLE_COLUMNS, told).get("label")
+    label = record[source] if source and row.fields["label"] else None
+    annotated = "labelled_by" in record and record["labelled_by"] in (GIVEN, MODEL, "", None)
+    if annotated and label is not None and record["labelled_by"] == MODEL:
+        return
+    row.record = {}
+    for name, value in record.items():
+        if plain(name) == "label" and name == source:
+            row.record["label"] = label
+        elif plain(name) == "label" or (name in _ADDED and not annotated):
+            row.record[_free_name(name, record)] = value
+        elif name not in _ADDED:
+            row.record[name] = value
+    row.record.update(label=label, labelled_by=None if label is None else GIVEN)
+
+
+def _free_name(name: str, record: Record) -> str:
+    return _free_name(f"input_{name}", record) if name in record else name
+
+
+def _given_labels(rows: list["Row"]) -> list[str]:
+    """Each row's label as `train` would spell it, or an empty string."""
+    from models.data.examples import training_examples
+
+    labelled = [row for row in rows if row.fields.get("label")]
+    counts = Counter(" ".join(row.fields["label"].split()) for row in labelled)
+    known = sorted(counts, key=counts.__getitem__)  # so that a class with one example is kept
+    examples = iter(training_examples(labelled, known, BadRows()))
+    return [next(examples).label if row.fields.get("label") else "" for row in rows]
+
+
+def _write(records: list[Record], *, as_lines: bool) -> None:
+    from msgspec.json import Encoder
+
+    if as_lines:
+        output = Encoder().encode_lines(records)
+    else:
+        names = [name for name in records[0] if name not in _ADDED] + list(_ADDED)
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(map(spreadsheet_cell, names))
+        writer.writerows([spreadsheet_cell(each.get(name)) for name in names] for each in records)
+        output = text.getvalue().encode()
+    if sys.stdout.isatty():
+        output = "\n".join(map(printable, output.decode().split("\n"))).encode()
+    sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
