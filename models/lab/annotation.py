@@ -92,7 +92,8 @@ def svm_scores(rows: csr_array, labels: Labels) -> Floats:
 
 def _rounds(rows: csr_array, graph: csr_array, given: Labels, step: Callable[[], None]) -> Floats:
     """The SVM's and the propagation's scores in each round: (2 x rounds, texts, classes)."""
-    labels, scores = given, []
+    labels = given
+    scores: list[Floats] = []
     for share in (*_ACCEPTED, 0):
         step()
         svm = svm_scores(rows, labels)

@@ -73,7 +73,7 @@ def compare(
     if not data.is_text and (preset.stems or keywords or OWN in preset.learners):
         raise DataError("Stems, keywords and bankwire's model need texts, and this is a table")
     if not data.is_text:
-        reader = features.columns(data.numeric)
+        reader = features.columns(data.numeric, data.inputs.shape[1])
     else:
         reader = features.stemmed(keywords) if preset.stems or keywords else features.ngrams()
     pairs = _pairs(preset)

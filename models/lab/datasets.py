@@ -1,7 +1,8 @@
 """Labelled rows as what a comparison runs on: texts, or a table."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from models.lab.tables import MISSING, read_table
 from models.training import MAX_CLASSES
 
 FOLDS = 5
+MAX_ROWS = 500_000
 TEXT_FIELDS = ("title", "summary", "body")
 
 Labels = NDArray[np.int64]
@@ -35,6 +37,15 @@ class Dataset(NamedTuple):
     @property
     def is_text(self) -> bool:
         return self.inputs.ndim == 1
+
+
+def in_memory(rows: Iterable[Row], file: object) -> list[Row]:
+    kept = list(islice(rows, MAX_ROWS + 1))
+    if not kept:
+        raise DataError(f"{file} has no rows")
+    if len(kept) > MAX_ROWS:
+        raise DataError(f"{file} has more than {MAX_ROWS:,} rows, which is the limit")
+    return kept
 
 
 def has_text(rows: Sequence[Row]) -> bool:

@@ -23,6 +23,8 @@ CATEGORIES = 50  # for each column; the rarest share one
 
 # Python's \w leaves out the vowel signs of Indian scripts, and would cut words at each one.
 _WORD = r"[\w\u0900-\u0963\u0966-\u0dff]{2,}"
+# scikit-learn's list holds some words that carry meaning, in finance above all.
+_STOP_WORDS = ENGLISH_STOP_WORDS - {"amount", "bill", "fire", "interest", "mill", "mine", "system"}
 _stem = lru_cache(maxsize=100_000)(snowballstemmer.stemmer("porter").stemWord)
 
 
@@ -42,7 +44,7 @@ def stemmed(keywords: Sequence[str] = ()) -> TransformerMixin:
     return _tfidf(**options)
 
 
-def columns(numeric: int) -> TransformerMixin:
+def columns(numeric: int, total: int) -> TransformerMixin:
     """Imputation, log transform and scaling of the first columns; one-hot encoding of the rest."""
     numbers = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True),
@@ -52,7 +54,8 @@ def columns(numeric: int) -> TransformerMixin:
     categories = OneHotEncoder(
         handle_unknown="infrequent_if_exist", max_categories=CATEGORIES, sparse_output=False
     )
-    return make_column_transformer((numbers, slice(numeric)), (categories, slice(numeric, None)))
+    every = list(range(total))
+    return make_column_transformer((numbers, every[:numeric]), (categories, every[numeric:]))
 
 
 def _tfidf(**options: Any) -> TransformerMixin:
@@ -66,7 +69,7 @@ def _prose(text: Text) -> str:
 
 
 def _stems(prose: str) -> list[str]:
-    return [_stem(word) for word in re.findall(_WORD, prose) if word not in ENGLISH_STOP_WORDS]
+    return [_stem(word) for word in re.findall(_WORD, prose) if word not in _STOP_WORDS]
 
 
 def _signed_log(values: NDArray[np.float64]) -> NDArray[np.float64]:

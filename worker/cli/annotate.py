@@ -44,11 +44,10 @@ def annotate(
     from models.data.examples import as_item, with_text
     from models.errors import DataError
     from models.lab import annotation
+    from models.lab.datasets import in_memory
     from models.model import SURE
 
-    rows, bad = list(rows_of([file], columns, encoding)), BadRows()
-    if not rows:
-        raise DataError(f"{file} has no rows")
+    rows, bad = in_memory(rows_of([file], columns, encoding), file), BadRows()
     if not any("label" in row.fields for row in rows):
         raise DataError(f"{file} has no label column: name it with --column label=NAME")
     _clear_blanks(rows, blank)

@@ -43,8 +43,8 @@ app.add_typer(desk.commands, name="desk")
 app.add_typer(dead.commands, name="dead")
 for command in (classify, explain, train, evaluate, replay, backup, restore, preview, doctor):
     app.command()(command)
-for command in (compare, annotate):
-    app.command()(command)
+app.command()(compare)
+app.command()(annotate)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from typer import Argument, BadParameter, Exit, Option
 
 from worker.cli.options import Json
 from worker.cli.output import console, print_json, printable, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
 
 if TYPE_CHECKING:
     from models.fitting.fresh import Progress
@@ -79,9 +79,7 @@ def compare(
     if html and (html.is_dir() or not html.parent.is_dir()):  # fail now, not after the run
         raise BadParameter(f"no file can be written at {html}", param_hint="--html")
     dictionary = _keywords(keywords) if keywords else []
-    rows, bad = list(rows_of([file], columns, encoding)), BadRows()
-    if not rows:
-        raise ModelError(f"{file} has no rows")
+    rows, bad = datasets.in_memory(rows_of([file], columns, encoding), file), BadRows()
     if datasets.has_text(rows) and not table:
         data, default = datasets.text_dataset(rows, bad), methods.TEXT_DEFAULT
     else:
@@ -150,7 +148,7 @@ def _keywords(path: Path) -> list[str]:
 
 def _show(result: "Comparison", skipped: int) -> None:
     print(f"{result.rows:,} rows used, {skipped:,} left out.")
-    print(printable(", ".join(f"{name} {count:,}" for name, count in result.classes.items())))
+    show(", ".join(f"{name} {count:,}" for name, count in result.classes.items()))
     for title, cells in result.ranked().items():
         scored = [(cell, cell.result) for cell in cells if cell.result]
         print(f"\n{title}")
@@ -178,7 +176,7 @@ def _show(result: "Comparison", skipped: int) -> None:
                 ),
             )
         for cell in cells[len(scored) :]:
-            print(printable(f"Failed: {cell.learner}, {cell.sampler}: {cell.error}"))
+            show(f"Failed: {cell.learner}, {cell.sampler}: {cell.error}")
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
