@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t bankwire .
 FROM python:3.12-slim AS build
 WORKDIR /source
-COPY requirements.lock .
+COPY deploy/requirements.lock .
 RUN python -m venv /opt/bankwire \
  && /opt/bankwire/bin/pip install --no-cache-dir --require-hashes --requirement requirements.lock
 COPY . .
