@@ -22,7 +22,7 @@ OPEN = -1  # in place of a label
 
 # These were chosen on other texts than those that docs/research.md reports on.
 _ACCEPTED = (0.4, 0.8)  # by the end of each round, of the texts on which both methods agree
-_RARE_LIFT = 0.3  # 0 would seek accuracy alone, and 1 the same recall for every class
+_RARE_LIFT = 0.15  # 0 would seek accuracy alone, and 1 the same recall for every class
 
 
 class Annotation(NamedTuple):
@@ -35,8 +35,8 @@ def annotate(
 ) -> dict[int, Annotation]:
     """A label for each text whose given one is empty, by its position.
 
-    The rounds are run first with some given labels hidden. Those show how far to trust each method
-    in each round, and turn the scores into chances.
+    The rounds are run first with some given labels hidden. Those show how far to trust each
+    opinion, and turn the scores into chances.
     """
     classes = sorted(set(given) - {""})
     numbers = {name: number for number, name in enumerate(classes)}
@@ -82,25 +82,27 @@ def shared_features(texts: Sequence[Text]) -> csr_array:
     return matrix[:, shared]
 
 
-def svm_scores(rows: csr_array, labels: Labels) -> Floats:
+def svm_scores(rows: csr_array, labels: Labels, kind: str = "linear SVM") -> Floats:
     """Every row's scores from a linear SVM, fitted to the labelled rows with balanced classes."""
     known = np.flatnonzero(labels != OPEN)
     weights = balanced_weights(labels[known])
-    svm = MEMBERS["linear SVM"](rows[known], labels[known], weights, int(labels.max()) + 1)
+    svm = MEMBERS[kind](rows[known], labels[known], weights, int(labels.max()) + 1)
     return member_scores(svm, rows)
 
 
 def _rounds(rows: csr_array, graph: csr_array, given: Labels, step: Callable[[], None]) -> Floats:
-    """The SVM's and the propagation's scores in each round: (2 x rounds, texts, classes)."""
-    labels = given
-    scores: list[Floats] = []
-    for share in (*_ACCEPTED, 0):
+    """Four opinions of each text: two from the given labels alone, and two after the last round.
+
+    The rounds help when labels are few. When they are many, the first two opinions are the better.
+    """
+    step()
+    first = svm = svm_scores(rows, given)
+    spread = propagate(graph, given, svm.shape[1])
+    for share in _ACCEPTED:
         step()
-        svm = svm_scores(rows, labels)
-        spread = propagate(graph, labels, svm.shape[1])
-        scores += svm, np.sqrt(spread)
         labels = accept_agreed(given, svm, spread, share)
-    return np.array(scores, np.float32)
+        svm, spread = svm_scores(rows, labels), propagate(graph, labels, svm.shape[1])
+    return np.array([first, svm_scores(rows, given, "naive Bayes SVM"), svm, np.sqrt(spread)])
 
 
 def accept_agreed(given: Labels, svm: Floats, spread: Floats, share: float) -> Labels:

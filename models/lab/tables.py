@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +68,7 @@ def read_table(
 
 
 def _cell(value: object) -> str:
-    text = " ".join(as_text(value).casefold().split())
+    text = " ".join(normalize("NFKC", as_text(value)).casefold().split())
     return "" if text in MISSING else text
 
 

@@ -134,7 +134,7 @@ def test_no_cell_is_lost_and_a_bad_row_stops_nothing(save):
 
 def test_a_label_that_may_mean_none_must_be_explained(save):
     file = save(["text", "label"], partly("NA"))
-    with pytest.raises(DataError, match="row 3: .* give --blank 'NA'"):
+    with pytest.raises(DataError, match=r"row 3: .* give --blank 'NA'"):
         run("annotate", file)
     lines = run("annotate", file, "--blank", "NA", "--json").stdout.splitlines()
     assert {json.loads(line)["label"] for line in lines} == {"Cooking", "Gardens", "Sailing"}

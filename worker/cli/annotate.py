@@ -51,16 +51,16 @@ def annotate(
     if not any("label" in row.fields for row in rows):
         raise DataError(f"{file} has no label column: name it with --column label=NAME")
     _clear_blanks(rows, blank)
+    refused: list[tuple[Row, str]] = []
+    readable = list(with_text(rows, lambda row, reason: refused.append((row, reason))))
     told = dict(column.split("=", 1) for column in columns or [])
     for row in rows:
         _make_room(row, told)
-
-    def refuse(row: "Row", reason: str) -> None:
+    for row, reason in refused:
         bad(row, reason)
         row.record["error"] = f"row {row.number}: {reason}"
-
     # What an earlier run labelled stays, and is not learned from as if a person had said it.
-    usable = [row for row in with_text(rows, refuse) if row.record.get("labelled_by") != MODEL]
+    usable = [row for row in readable if row.record["labelled_by"] != MODEL]
     given = _given_labels(usable)
     with steps("Annotating") as step:
         found = annotation.annotate([as_item(row) for row in usable], given, step)
