@@ -1,10 +1,14 @@
 """Which articles labelers are offered, and in what order."""
 
 from random import Random
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from bankwire import Event, Offer
+
+if TYPE_CHECKING:
+    from models.model import Verdict
 
 FOCUS = "Banking"
 QUEUE_LIMIT = 2_000
@@ -23,7 +27,7 @@ AUDIT_REST = 0.01
 
 
 def offer_for(event: Event, frozen_label: str, chance: Random) -> Offer | None:
-    probability = 0.0 if event.backfill else _audit_probability(event)
+    probability = 0.0 if event.backfill else audit_probability(event)
     if chance.random() < probability:
         # A random place, so that which audits get done says nothing about their articles.
         return Offer(
@@ -65,7 +69,7 @@ def with_suggestion(event: Event, offer: Offer | None, label: str | None) -> Off
     )
 
 
-def _audit_probability(event: Event) -> float:
+def audit_probability(event: "Event | Verdict") -> float:
     if event.label == FOCUS:
         return AUDIT_FLAGGED
     return AUDIT_NEAR_MISS if event.probabilities.get(FOCUS, 0) >= _NEAR_MISS else AUDIT_REST
