@@ -1,6 +1,7 @@
 """`bankwire classify`: tag the rows of a file, without Redis."""
 
 import csv
+import gc
 import io
 import sys
 from pathlib import Path
@@ -36,12 +37,16 @@ def classify(
     as CSV, and JSON Lines as JSON Lines. A bad row gains error instead, and the exit status is
     then 1.
     """
+    # Start-up makes many objects that last to the end, and sweeping them is a fifth of its time.
+    gc.disable()
     from msgspec.json import Encoder
 
     from models.model import Model
     from models.text import batches
 
     model = Model.load(settings.model, settings.lenders)
+    gc.freeze()
+    gc.enable()
     bad, done, on_terminal = BadRows(), 0, sys.stdout.isatty()
     with progress() as bars:
         bar = bars.add_task("Tagging", total=None, visible=not on_terminal)
