@@ -1,10 +1,13 @@
 """Find the words behind a decision, by reading the text again without each of them."""
 
 import re
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
 
+from models.ensemble import Floats
+from models.features import Features
 from models.model import Model, Verdict
 from models.text import Item, Text, batches
 
@@ -27,6 +30,14 @@ class Explanation(Verdict):
 
 def explain(model: Model, text: Text) -> Explanation:
     (verdict,) = model.classify([text])
+    return Explanation(**msgspec.structs.asdict(verdict), words=weigh(model, text, verdict.label))
+
+
+def weigh(
+    model: Model, text: Text, label: str, score: Callable[[Features], Floats] | None = None
+) -> list[Evidence]:
+    """What each word does for a class, by the model's own scores or by `score`."""
+    score = score or model.scores
     prose = [getattr(text, field)[:_MAX_CHARACTERS] for field in _PROSE]
     spellings: dict[str, str] = {}
     for word in _WORD.findall(" ".join(prose)) if model.read([text]).readable[0] else []:
@@ -38,17 +49,16 @@ def explain(model: Model, text: Text) -> Explanation:
     if views and text.url:
         views["(the URL)"] = Item(*prose)
     texts = [Item(*[*prose, text.url]), *views.values()]
-    scores = np.vstack([model.scores(model.read(batch).features) for batch in batches(texts)])
-    rest = [np.delete(scores, label, axis=1) for label in range(len(model.classes))]
+    scores = np.vstack([score(model.read(batch).features) for batch in batches(texts)])
+    rest = [np.delete(scores, each, axis=1) for each in range(len(model.classes))]
     log_odds = scores - np.logaddexp.reduce(rest, axis=2).T
     falls = log_odds[0] - log_odds[1:]
-    label = model.classes.index(verdict.label)
+    column = model.classes.index(label)
     words = [
-        Evidence(word, round(float(fall[label]), 2), model.classes[fall.argmax()])
+        Evidence(word, round(float(fall[column]), 2), model.classes[fall.argmax()])
         for word, fall in zip(views, falls, strict=True)
     ]
-    words.sort(key=lambda evidence: -abs(evidence.weight))
-    return Explanation(**msgspec.structs.asdict(verdict), words=words)
+    return sorted(words, key=lambda evidence: -abs(evidence.weight))
 
 
 def _without(folded: str, field: str) -> str:

@@ -34,13 +34,13 @@ class Guard:
         self._drifts = 0
         self.labels = 0
         self.strength = 1.0
-        self.weights = np.array([0.5, 0.5], np.float32)
+        self.weights = np.full(len(NAMES) - 1, 1 / (len(NAMES) - 1), np.float32)
         self.offset = np.zeros(reference.scores.shape[1], np.float32)
 
     def blend(self, corrections: Sequence[Floats]) -> Floats:
         """What to add to the frozen scores, given the corrections of bagging and boosting."""
-        blended = self.weights[0] * corrections[0] + self.weights[1] * corrections[1]
-        return np.float32(self.strength) * (blended + self.offset)  # type: ignore[no-any-return]
+        blended = sum(weight * each for weight, each in zip(self.weights, corrections, strict=True))
+        return np.asarray(self.strength * (blended + self.offset), np.float32)
 
     def score_label(self, label: int, answers: Sequence[int], losses: Sequence[float]) -> None:
         """How the frozen model and each ensemble did on a label that none had learned."""

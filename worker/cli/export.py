@@ -1,7 +1,6 @@
 """`bankwire export`: events or labels as JSON Lines or CSV."""
 
 import csv
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -11,6 +10,7 @@ from typer import BadParameter, Option
 
 from worker.cli import selection as by
 from worker.cli.options import REDIS, Json, Since, with_settings
+from worker.cli.rows import spreadsheet_cell
 
 if TYPE_CHECKING:
     from bankwire import Client
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 _LABEL_COLUMNS = ("label", "labeler", "labelled_at", "log_key")
-# Spreadsheets skip white space before a formula, and some take full-width signs too.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠]")
 
 
 @with_settings(*REDIS, "lenders")
@@ -93,12 +91,4 @@ def _write_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
     # Quoted, so that a spreadsheet that also splits at ; or a tab finds no new cell in a text.
     writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(columns)
-    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, dict):
-        value = [f"{name}: {share}" for name, share in value.items()]
-    if isinstance(value, list):
-        value = " | ".join(value)
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    writer.writerows([spreadsheet_cell(row.get(name)) for name in columns] for row in rows)

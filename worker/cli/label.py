@@ -1,6 +1,5 @@
 """`bankwire label`, `skip`, `undo` and `import`: send feedback, and say what became of it."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,7 @@ from typer import Argument, Exit
 
 from worker.cli.options import REDIS, Json, Labeler, Since, with_settings
 from worker.cli.output import print_json, printable, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+from worker.cli.rows import BadRows, Columns, Encoding, from_spreadsheet_cell, rows_of
 from worker.cli.submit import messages
 
 if TYPE_CHECKING:
@@ -108,8 +107,7 @@ def import_labels(
     from worker.server_checks import connect
 
     def read(row: "Row") -> "Feedback":
-        # `export --csv` puts a quote before anything that a spreadsheet would run.
-        fields = {name: re.sub(r"^'(?=[=+@-])", "", value) for name, value in row.fields.items()}
+        fields = {name: from_spreadsheet_cell(value) for name, value in row.fields.items()}
         article = Article.from_fields(fields)
         name = str(row.record.get("labeler") or labeler)
         return Feedback(article.id, fields.get("label", ""), name, "import", article=article)

@@ -26,7 +26,8 @@ Encoding = Annotated[
 ]
 
 _NAMED = 100  # bad rows; the rest are only counted
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]+%?\Z)")
+# Spreadsheets skip white space before a formula, and some take full-width signs too.
+_FORMULA = re.compile(r"(?![+-][\d.,]+%?\Z)(?:[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠])")
 
 
 def rows_of(
@@ -67,8 +68,13 @@ def spreadsheet_cell(value: object) -> object:
     if isinstance(value, dict):
         value = [f"{name}: {share}" for name, share in value.items()]
     if isinstance(value, list):
-        value = "; ".join(value)
+        value = " | ".join(value)
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def from_spreadsheet_cell(text: str) -> str:
+    """The text that `spreadsheet_cell` was given."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
 
 
 def show(*lines: str) -> None:
