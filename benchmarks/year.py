@@ -2,7 +2,8 @@
 
 python -m benchmarks.year [--days 365] [--daily 5000]
 
-Needs Linux and libfaketime (Debian: faketime). A quarter of the articles have a 400-word body,
+Needs Linux and libfaketime (Debian: faketime), with a redis-server on PATH that starts under it:
+conda-forge's Redis 8 does, and Debian's 7.0 does not. A quarter of the articles have a 400-word body,
 and 100 a day are labelled.
 """
 
@@ -74,7 +75,7 @@ def run(folder, days, daily):
     )
     with server, Client(f"unix://{socket}") as client:
         patiently(client.redis.ping, 10)
-        command = [Path(sys.executable).with_name("bankwire"), "run", "--roles", "worker"]
+        command = [Path(sys.executable).with_name("bankwire"), "run", "--roles", "worker", "--fast"]
         worker = subprocess.Popen(command, **quietly)
         try:
             patiently(lambda: read_workers(client)[0])

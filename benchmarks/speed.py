@@ -1,0 +1,189 @@
+"""Speed through every interface, each beside its peer. Run it alone, on Linux.
+
+python -m benchmarks.speed TRAIN.jsonl TEXTS.jsonl [--only PART...]
+
+The peers are trained on TRAIN; classifiers.py says how to install them. TEXTS should have 40,000
+items. A full article is an item with twenty summaries as its body.
+"""
+
+import argparse
+import json
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import cycle, islice
+from pathlib import Path
+
+import joblib
+
+from bankwire import Article, Client
+from benchmarks import label_log, scoring_speed
+from benchmarks.classifiers import fit_fasttext, fit_hashing_pipeline, read_examples
+from benchmarks.faults import patiently
+from benchmarks.year import resident_mb
+from models.model import Model
+from worker.private_redis import private_redis
+
+BANKWIRE = Path(sys.executable).with_name("bankwire")
+PEER = [sys.executable, Path(__file__).with_name("peer_programs.py")]
+WORKER = [BANKWIRE, "run", "--roles", "worker"]
+PARTS = ("scoring", "learning", "redis", "latency", "classify", "commands", "idle")
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def whole_process(command):
+    """Seconds, and the peak memory in MB."""
+    start = time.perf_counter()
+    # Through `time`, as a child of this process would begin with its peak.
+    timed = subprocess.run(
+        ["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    assert timed.returncode == 0, timed.stderr
+    return time.perf_counter() - start, int(timed.stderr.split()[-1]) / 1000
+
+
+def processor_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+class Bench:
+    def __init__(self, train, texts, folder, client):
+        self.train, self.texts, self.folder, self.client = train, texts, folder, client
+        rows = map(json.loads, texts.read_text(encoding="utf-8").splitlines())
+        self.short = [{name: value for name, value in row.items() if value} for row in rows]
+        summaries = [row["summary"] for row in self.short if "summary" in row]
+        self.full = [
+            row | {"body": " ".join(summaries[at : at + 20])}
+            for at, row in enumerate(self.short[:20_000])
+        ]
+
+    @cached_property
+    def examples(self):
+        return read_examples(self.train)
+
+    @contextmanager
+    def started(self, command):
+        """A daemon on an empty Redis, once it has tagged an article."""
+        self.client.redis.flushall()
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as daemon:
+            try:
+                self.client.submit(Article.from_fields(row) for row in self.short[-50:])
+                patiently(lambda: self.client.redis.xlen(self.client.keys.tagged) >= 50)
+                yield daemon
+            finally:
+                daemon.kill()
+
+    def write(self, rows, count):
+        path = self.folder / "rows.jsonl"
+        with path.open("w") as file:
+            file.writelines(islice(cycle(json.dumps(row) + "\n" for row in rows), count))
+        return path
+
+    def scoring(self):
+        scoring_speed.main(self.train, self.texts)
+
+    def learning(self):
+        model = Model.load()
+        label_log.beside_river(model, label_log.labelled(model, 5_000))
+
+    def redis(self):
+        joblib.dump(fit_hashing_pipeline(self.examples), self.folder / "plain")
+        plain = [*PEER, "worker", self.folder / "plain", self.client.url]
+        for name, rows in (("short items", self.short[:40_000]), ("full articles", self.full)):
+            for size in (len(rows) // 10, len(rows)):
+                peer, fast = (self.rate(each, rows[:size]) for each in (plain, [*WORKER, "--fast"]))
+                line = (
+                    f"{size:,} {name}: plain {peer:,.0f}/s; fast {fast:,.0f}/s, {fast / peer:.2f}x"
+                )
+                if size < len(rows):
+                    line += f"; default {self.rate(WORKER, rows[:size]):,.0f}/s"
+                print(line)
+
+    def rate(self, command, rows):
+        server, tagged = self.client.redis, self.client.keys.tagged
+        with self.started(command) as daemon:
+            daemon.send_signal(signal.SIGSTOP)
+            goal = server.xlen(tagged) + sum(self.client.submit(map(Article.from_fields, rows)))
+            start = time.perf_counter()
+            daemon.send_signal(signal.SIGCONT)
+            while server.xlen(tagged) < goal:
+                time.sleep(0.005)
+            return len(rows) / (time.perf_counter() - start)
+
+    def latency(self):
+        server = self.client.redis
+        for sync in ("no", "always"):
+            server.config_set("appendfsync", sync)
+            for name, command in (("fast", [*WORKER, "--fast"]), ("default", WORKER)):
+                with self.started(command):
+                    events, times = self.client.subscribe(), []
+                    for row in self.short[:1_000]:
+                        time.sleep(0.003)
+                        start = time.perf_counter()
+                        server.xadd(self.client.keys.articles, row)
+                        next(events)
+                        times.append(1000 * (time.perf_counter() - start))
+                median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
+                print(f"{name}, appendfsync {sync}: median {median:.1f} ms, p99 {p99:.1f} ms")
+
+    def classify(self):
+        fit_fasttext(self.examples, dimensions=10).save_model(str(self.folder / "fasttext"))
+        sizes = [("short items", self.short, size) for size in (100_000, 1_000_000)]
+        sizes += [("full articles", self.full, size) for size in (10_000, 100_000)]
+        for name, rows, size in sizes:
+            path = self.write(rows, size)
+            peer, _ = whole_process([*PEER, "classify", self.folder / "fasttext", path])
+            fast, memory = whole_process([BANKWIRE, "classify", "--fast", path])
+            print(
+                f"{size:,} {name}: fastText {peer:.1f} s; fast {fast:.1f} s, "
+                f"{peer / fast:.2f}x, in {memory:.0f} MB"
+            )
+        seconds, memory = whole_process([BANKWIRE, "classify", self.write(self.short, 10_000)])
+        print(f"10,000 short items: default {seconds:.1f} s in {memory:.0f} MB")
+
+    def commands(self):
+        one_row = self.write(self.short, 1)
+        with self.started(WORKER):
+            for words in (["--help"], ["status"], ["classify", one_row]):
+                times = [whole_process([BANKWIRE, *words])[0] for _ in range(7)]
+                print(f"bankwire {words[0]}: {statistics.median(times):.2f} s")
+
+    def idle(self):
+        from worker.demo.site import demo_sources
+
+        with demo_sources() as sources:
+            tables = ("[[sources]]\nname = {name!r}\nurl = {url!r}\n".format(**s) for s in sources)
+            (self.folder / "idle.toml").write_text("".join(tables))
+            with self.started([BANKWIRE, "run", "--config", self.folder / "idle.toml"]) as daemon:
+                time.sleep(30)
+                before = processor_seconds(daemon.pid)
+                time.sleep(60)
+                share = (processor_seconds(daemon.pid) - before) / 60
+                print(f"All roles: {resident_mb(daemon.pid):.0f} MB, {share:.2%} of a core")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("texts", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    options = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        private_redis(Path(scratch)) as server,
+        Client(server.url) as client,
+    ):
+        os.environ |= ONE_THREAD | {"BANKWIRE_DATA_DIR": scratch, "BANKWIRE_REDIS_URL": server.url}
+        bench = Bench(options.train, options.texts, Path(scratch), client)
+        for part in options.only:
+            print(f"\n== {part}", flush=True)
+            getattr(bench, part)()
