@@ -132,6 +132,7 @@ class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     decided_by: Literal["model", "labeler"]
     probabilities: dict[str, Annotated[float, Meta(ge=0, le=1)]]
     needs_review: bool
+    second_opinion: bool
     model: str
     banks: list[str]
     watchlist: list[str]

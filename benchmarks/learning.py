@@ -1,13 +1,16 @@
 """Online learning, test-then-train, with labels 20 items late.
 
 python -m benchmarks.learning TRAIN.jsonl DEV.jsonl [--full-model DIR] [--only PART...] [--seeds 5]
+    [--fast]
 
 No model here has seen DEV. `--full-model` names one that was trained on TRAIN alone, to save
-training it again. The `peers` part needs Vowpal Wabbit: see classifiers.py.
+training it again; its encoder, if it has one, is asked unless `--fast` is given.
+The `peers` part needs Vowpal Wabbit: see classifiers.py.
 """
 
 import argparse
 from collections import deque
+from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -150,6 +153,7 @@ def main():
     parser.add_argument("--full-model", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--fast", action="store_true")
     options = parser.parse_args()
     examples, dev, parts = read_examples(options.train), read_examples(options.dev), options.only
 
@@ -162,7 +166,10 @@ def main():
         if "peers" in parts:
             peers(small, starts, dev)
     if {"full", "lenders", "audit"} & set(parts):
-        model = Model.load(options.full_model) if options.full_model else train(examples)
+        folder = options.full_model
+        model = Model.load(folder, fast=options.fast) if folder else train(examples)
+        if model.encoder:  # every replay asks about much the same items
+            model.encoder.score = cache(model.encoder.score)
         if "full" in parts:
             full([model] * options.seeds, dev)
         if "lenders" in parts:

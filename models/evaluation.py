@@ -53,6 +53,7 @@ class Evaluation(Scores):
     calibration: list[Bin]
     review_share: float  # of all items, those marked for review
     errors_in_review: float  # of the wrong answers, those marked for review
+    second_opinion_share: float  # of all items, those that the encoder was asked about
 
 
 def evaluate(model: Model, examples: Iterable[Example]) -> Evaluation:
@@ -61,7 +62,7 @@ def evaluate(model: Model, examples: Iterable[Example]) -> Evaluation:
     numbers = {name: number for number, name in enumerate(classes)}
     by_source: dict[str, Confusion] = defaultdict(lambda: np.zeros((len(classes),) * 2, np.int64))
     bins = np.zeros((_BINS, 3))  # items, and their sums of confidence and of right answers
-    marked = marked_wrong = 0
+    marked = marked_wrong = asked = 0
     for batch in batches(examples):
         for example, verdict in zip(batch, model.classify(batch), strict=True):
             by_source[example.source][numbers[example.label], numbers[verdict.label]] += 1
@@ -69,6 +70,7 @@ def evaluate(model: Model, examples: Iterable[Example]) -> Evaluation:
             bins[min(int(confidence * _BINS), _BINS - 1)] += 1, confidence, right
             marked += verdict.needs_review
             marked_wrong += verdict.needs_review and not right
+            asked += verdict.second_opinion
     if not by_source:
         raise DataError(f"No row has text and one of the model's classes: {', '.join(classes)}")
     confusion = np.sum(list(by_source.values()), axis=0)
@@ -89,6 +91,7 @@ def evaluate(model: Model, examples: Iterable[Example]) -> Evaluation:
         ],
         review_share=_rounded(marked / overall.items),
         errors_in_review=_rounded(marked_wrong / max(1, overall.items - confusion.trace())),
+        second_opinion_share=_rounded(asked / overall.items),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models import storage
+from models.encoder.runtime import Encoder
 from models.ensemble import Ensemble, Floats, softmax
 from models.features import DIMENSIONS, Features, Reader, Reading
 from models.storage import Manifest
@@ -23,6 +24,7 @@ class Verdict(msgspec.Struct, gc=False):
     probabilities: dict[str, float]
     needs_review: bool
     banks: list[str]
+    second_opinion: bool  # whether the encoder was asked
 
 
 class Reference(NamedTuple):
@@ -40,7 +42,8 @@ class Model:
         self, files: Mapping[str, bytes], lenders: Path | None = None, origin: str = "The model"
     ) -> None:
         self.manifest, word_lists, arrays = storage.decode(files, origin)
-        self._files = {name: files[name] for name in storage.FILES}
+        self._files = {name: files[name] for name in self.manifest.file_names}
+        self.encoder = Encoder(files) if self.manifest.encoder else None
         self.name = self.manifest.name
         self.classes = self.manifest.classes
         self.class_shares = np.array(self.manifest.class_shares)
@@ -58,10 +61,18 @@ class Model:
         )
 
     @classmethod
-    def load(cls, folder: Path | None = None, lenders: Path | None = None) -> "Model":
-        """Load a saved model, or the packaged one. `lenders` extends the list of lenders."""
+    def load(
+        cls, folder: Path | None = None, lenders: Path | None = None, *, fast: bool = False
+    ) -> "Model":
+        """Load a saved model, or the packaged one.
+
+        `lenders` extends the list of lenders. A `fast` model never asks its encoder.
+        """
         folder = folder or DEFAULT
-        return cls(storage.read_folder(folder), lenders, f"The model in {folder}")
+        model = cls(storage.read_folder(folder), lenders, f"The model in {folder}")
+        if fast:
+            model.encoder = None
+        return model
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], lenders: Path | None = None) -> "Model":
@@ -75,6 +86,7 @@ class Model:
         ensemble: Ensemble,
         reference: Reference,
         lenders: Path | None = None,
+        encoder: Encoder | None = None,
     ) -> "Model":
         """Make a model from trained parts, by way of its files, so that saving changes nothing."""
         used = np.asarray(ensemble.table.any(axis=1))
@@ -88,7 +100,7 @@ class Model:
         }
         for part, array in reference.features._asdict().items():
             arrays[f"reference_{part}"] = array
-        return cls(storage.encode(manifest, reader.word_lists, arrays), lenders)
+        return cls(storage.encode(manifest, reader.word_lists, arrays, encoder), lenders)
 
     def files(self) -> dict[str, bytes]:
         return dict(self._files)
@@ -109,7 +121,7 @@ class Model:
         unsure = ~reading.readable | (chances.max(axis=1) < SURE)
         classes = self.classes
         verdicts = [
-            Verdict(classes[best], dict(zip(classes, row, strict=False)), review, [])
+            Verdict(classes[best], dict(zip(classes, row, strict=False)), review, [], False)
             for best, row, review in zip(
                 chances.argmax(axis=1).tolist(),
                 chances.round(4).tolist(),
@@ -124,5 +136,39 @@ class Model:
         return verdicts
 
     def classify(self, texts: Sequence[Text]) -> list[Verdict]:
-        reading = self.read(texts)
-        return self.verdicts(reading, softmax(self.scores(reading.features)))
+        return Scored(self, texts).verdicts()
+
+
+class Scored:
+    """Texts with their hashed scores, and the second opinions asked for so far."""
+
+    def __init__(self, model: Model, texts: Sequence[Text], *, fast: bool = False) -> None:
+        self._model, self._texts = model, texts
+        self._encoder = None if fast else model.encoder
+        self._opinions: dict[int, Floats] = {}
+        self.reading = model.read(texts)
+        self._frozen = model.scores(self.reading.features)
+
+    def scores(self, corrections: Floats | float = 0.0) -> tuple[Floats, list[int]]:
+        """The final logits, and the rows that had a second opinion.
+
+        Online corrections are added after the blend, whole, so that they can overrule the encoder.
+        """
+        frozen, blend = self._frozen, self._model.manifest.encoder
+        asked: list[int] = []
+        if self._encoder and blend:
+            unsure = softmax(frozen + corrections).max(axis=1) < blend.threshold
+            asked = np.flatnonzero(unsure & self.reading.readable).tolist()
+            frozen = frozen.copy()
+            for row in asked:
+                if row not in self._opinions:
+                    self._opinions[row] = self._encoder.score(self._texts[row])
+                frozen[row] = blend.of(frozen[row], self._opinions[row])
+        return frozen + corrections, asked
+
+    def verdicts(self, corrections: Floats | float = 0.0) -> list[Verdict]:
+        scores, asked = self.scores(corrections)
+        verdicts = self._model.verdicts(self.reading, softmax(scores))
+        for row in asked:
+            verdicts[row].second_opinion = True
+        return verdicts

@@ -11,6 +11,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from models.encoder import runtime
+from models.encoder.blend import Blend
 from models.errors import DamagedModelError, ModelError
 from models.features import DIMENSIONS
 from models.features.reader import WordLists
@@ -33,24 +35,35 @@ class Manifest(msgspec.Struct, kw_only=True):
     members: dict[str, float]  # each member's weight in the blend
     started_from: str | None = None
     learned: tuple[str, ...] = ()
-    sha256: str = ""  # of the arrays, the classes and their shares
+    encoder: Blend | None = None
+    sha256: str = ""  # of the arrays, the classes and their shares, and any encoder
+
+    @property
+    def file_names(self) -> tuple[str, ...]:
+        return FILES + runtime.FILES if self.encoder else FILES
 
 
 class _Versioned(msgspec.Struct):
     format: int
 
 
-def encode(manifest: Manifest, word_lists: WordLists, arrays: Arrays) -> dict[str, bytes]:
+def encode(
+    manifest: Manifest,
+    word_lists: WordLists,
+    arrays: Arrays,
+    encoder: runtime.Encoder | None = None,
+) -> dict[str, bytes]:
     """The model's files. One with no name is named after its checksum."""
     buffer = io.BytesIO()
     words = np.frombuffer(msgspec.json.encode(word_lists), np.uint8)
     np.savez_compressed(buffer, allow_pickle=False, word_lists=words, **arrays)
-    checksum = _checksum(manifest, buffer.getvalue())
+    files = {ARRAYS: buffer.getvalue()} | (encoder.files if encoder else {})
+    checksum = _checksum(manifest, files)
     manifest = msgspec.structs.replace(
         manifest, sha256=checksum, name=manifest.name or f"model-{checksum[:10]}"
     )
     text = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
-    return {MANIFEST: text, ARRAYS: buffer.getvalue()}
+    return {MANIFEST: text} | files
 
 
 def decode(files: Mapping[str, bytes], origin: str) -> tuple[Manifest, WordLists, Arrays]:
@@ -62,8 +75,9 @@ def decode(files: Mapping[str, bytes], origin: str) -> tuple[Manifest, WordLists
                 f"{origin} has format {version}, and this bankwire reads format {FORMAT}: {advice}"
             )
         manifest = msgspec.json.decode(files[MANIFEST], type=Manifest)
-        if _checksum(manifest, files[ARRAYS]) != manifest.sha256:
-            raise ValueError(f"{ARRAYS} and {MANIFEST} don't match their checksum")
+        files = {name: files[name] for name in manifest.file_names}
+        if _checksum(manifest, files) != manifest.sha256:
+            raise ValueError("its files don't match their checksum")
         with np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False) as archive:
             if sum(entry.file_size for entry in archive.zip.infolist()) > MAX_BYTES:
                 raise ValueError(f"its arrays unpack to more than {MAX_BYTES:,} bytes")
@@ -78,7 +92,8 @@ def decode(files: Mapping[str, bytes], origin: str) -> tuple[Manifest, WordLists
 
 def read_folder(folder: Path) -> dict[str, bytes]:
     try:
-        return {name: (folder / name).read_bytes() for name in FILES}
+        present = [name for name in runtime.FILES if (folder / name).exists()]
+        return {name: (folder / name).read_bytes() for name in (*FILES, *present)}
     except OSError as error:
         raise ModelError(
             f"Cannot load a model from {folder}: {error.filename}: {error.strerror}"
@@ -86,20 +101,26 @@ def read_folder(folder: Path) -> dict[str, bytes]:
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write both files in full before either replaces an older one."""
+    """Write every file in full before any replaces an older one."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (folder / f"{name}.new").write_bytes(content)
         for name in files:
             (folder / f"{name}.new").replace(folder / name)
+        for name in set(runtime.FILES) - set(files):
+            (folder / name).unlink(missing_ok=True)
     except OSError as error:
         raise ModelError(f"Cannot save the model in {folder}: {error.strerror}") from error
 
 
-def _checksum(manifest: Manifest, arrays: bytes) -> str:
-    digest = hashlib.sha256(arrays)
+def _checksum(manifest: Manifest, files: Mapping[str, bytes]) -> str:
+    digest = hashlib.sha256(files[ARRAYS])
     digest.update(msgspec.json.encode([manifest.classes, manifest.class_shares]))
+    if manifest.encoder:
+        digest.update(msgspec.json.encode(manifest.encoder))
+        digest.update(files[runtime.GRAPH])
+        digest.update(files[runtime.TOKENIZER])
     return digest.hexdigest()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from models.encoder.training import Tuning, check, fit_encoder
 from models.errors import DataError
 from models.features import Reader
 from models.features.reader import scripts_of
@@ -23,6 +24,7 @@ def train(
     *,
     unlabelled: Sequence[Text] = (),
     start: Model | None = None,
+    encoder: Tuning | Model | None = None,
     lenders: Path | None = None,
     name: str = "",
     progress: Progress = lambda done, total: None,
@@ -30,6 +32,8 @@ def train(
     """Fit a model, from nothing or on top of `start`. The same input gives the same model.
 
     `unlabelled` texts are learned from with the labels that a first model gives them.
+    `encoder` is one to fine-tune, or a model to take one from. By default it is taken from `start`,
+    unless a class is added.
     """
     learned = {example.log_key for example in examples if example.log_key}
     # A repeat could be held out while its twin is learned, and make the model look too sure.
@@ -37,6 +41,12 @@ def train(
     classes = _classes(examples, start.classes if start else ())
     numbers = {label: number for number, label in enumerate(classes)}
     labels = np.array([numbers[example.label] for example in examples])
+    if isinstance(encoder, Tuning):
+        check(encoder, labels, classes)
+    elif encoder:
+        _check_donor(encoder, classes)
+    elif start and start.encoder and start.classes == classes:
+        encoder = start
     if start is None:
         reader = Reader.fit([*examples, *unlabelled], lenders)
         fitted = fit_fresh(examples, labels, unlabelled, reader, progress)
@@ -47,6 +57,13 @@ def train(
         reader = Reader(old.word_lists, old.idf, old.scripts | scripts_of(examples), lenders)
         fitted = fit_continued(examples, labels, classes, start, reader, progress)
         learned |= start.learned
+    runner, blend = None, None
+    if isinstance(encoder, Tuning):
+        own = fitted.reference_examples < len(examples)
+        held, scores = fitted.reference_examples[own], fitted.reference.scores[own]
+        runner, blend = fit_encoder(encoder, examples, labels, held, scores)
+    elif encoder:
+        runner, blend = encoder.encoder, encoder.manifest.encoder
     manifest = Manifest(
         name=name,
         classes=classes,
@@ -55,8 +72,19 @@ def train(
         members=fitted.members,
         started_from=start.name if start else None,
         learned=tuple(sorted(learned)),
+        encoder=blend,
     )
-    return Model.assemble(manifest, reader, fitted.ensemble, fitted.reference, lenders)
+    return Model.assemble(manifest, reader, fitted.ensemble, fitted.reference, lenders, runner)
+
+
+def _check_donor(donor: Model, classes: tuple[str, ...]) -> None:
+    if not donor.encoder:
+        raise DataError(f"The model {donor.name} has no encoder to take")
+    if donor.classes != classes:
+        raise DataError(
+            f"The encoder of {donor.name} knows the classes {', '.join(donor.classes)[:200]}, "
+            f"and these rows have {', '.join(classes)[:200]}"
+        )
 
 
 def _classes(examples: Sequence[Example], known: tuple[str, ...]) -> tuple[str, ...]:

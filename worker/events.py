@@ -33,12 +33,12 @@ class EventMaker:
         if self._watchlist:
             self._watchlist.current()
 
-    def tag(self, articles: Sequence[Article], learned: Learned) -> Tagged:
+    def tag(self, articles: Sequence[Article], learned: Learned, *, fast: bool) -> Tagged:
         """Each event is a story of its own until it is published."""
         if not articles:
             return Tagged.joined()
         version = learned.version
-        verdicts, frozen_labels = learned.live.judge(articles)
+        verdicts, frozen_labels = learned.live.judge(articles, fast=fast)
         now = datetime.now(UTC).replace(microsecond=0)
         fresh_since = now - _BACKFILL_AGE
         strings: list[str] = []
@@ -60,6 +60,7 @@ class EventMaker:
                 decided_by="model",
                 probabilities=verdict.probabilities,
                 needs_review=verdict.needs_review,
+                second_opinion=verdict.second_opinion,
                 model=version,
                 banks=verdict.banks,
                 watchlist=names,

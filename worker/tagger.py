@@ -15,6 +15,7 @@ from worker.heartbeat import Heartbeat
 from worker.inbox import Batch, Inbox
 from worker.learning import Learning
 from worker.publisher import Publisher, Tagged
+from worker.second_opinions import SecondOpinions
 from worker.settings import Settings
 from worker.stories import Stories
 
@@ -29,6 +30,7 @@ class Tagger:
         self.learning = Learning(client, settings.model, settings.lenders)
         self._publisher = Publisher(client, self._stories, settings.retention)
         self._heartbeat = Heartbeat(client, self.inbox.consumer)
+        self._second_opinions = SecondOpinions(settings.fast)
         self._unfinished: Batch | None = None
         # Or each full collection, every few batches, would walk all of Numba's objects.
         gc.freeze()
@@ -52,18 +54,19 @@ class Tagger:
         self._heartbeat.leave()
 
     def finish(self, batch: Batch) -> None:
+        fast = not self._second_opinions.allowed(len(batch.entries))
         entry_ids = [entry[0] for entry in batch.entries] + [each.entry_id for each in batch.dead]
         if not entry_ids:
             self._events.notice_edits()
             self._stories.catch_up()
             return
-        tagged, dead = self._tag(batch.entries)
+        tagged, dead = self._tag(batch.entries, fast)
         dead += batch.dead
         self._publisher.finish(entry_ids, tagged, dead)
         meters.count_batch(entry_ids)
         warn_of(dead)
 
-    def _tag(self, entries: Sequence[Entry]) -> tuple[Tagged, list[DeadLetter]]:
+    def _tag(self, entries: Sequence[Entry], fast: bool) -> tuple[Tagged, list[DeadLetter]]:
         articles, dead = [], []
         try:
             for entry_id, fields in entries:
@@ -71,7 +74,7 @@ class Tagger:
                     articles.append(Article.from_fields(decode(fields)))
                 except InvalidMessageError as error:
                     dead.append(DeadLetter.of(entry_id, fields, str(error)))
-            return self._events.tag(articles, self.learning.current), dead
+            return self._events.tag(articles, self.learning.current, fast=fast), dead
         except redis.RedisError:
             raise
         except Exception as error:
@@ -79,7 +82,7 @@ class Tagger:
             if len(entries) == 1:
                 _log.exception("Tagging failed on one entry")
                 return Tagged.joined(), [DeadLetter.of(*entries[0], f"tagging failed: {error!r}")]
-            results = [self._tag([entry]) for entry in entries]
+            results = [self._tag([entry], fast) for entry in entries]
             return (
                 Tagged.joined(*(tagged for tagged, _ in results)),
                 [letter for _, letters in results for letter in letters],

@@ -81,6 +81,7 @@ def fit_continued(
     return Fitted(
         Ensemble.pack(joined, np.arange(DIMENSIONS)),
         Reference(as_features(matrix[kept]), labels[kept], after[kept]),
+        kept,
         class_shares(labels[pool]),
         start.manifest.members | {"linear correction": 1.0},
     )

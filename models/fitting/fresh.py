@@ -31,6 +31,8 @@ _TEXTS_PER_HOLDER = 30_000  # among more texts, a feature must be in more of the
 class Fitted(NamedTuple):
     ensemble: Ensemble
     reference: Reference
+    # Which example each reference row is. Those past the last came from the starting model.
+    reference_examples: Positions
     class_shares: tuple[float, ...]
     members: dict[str, float]
 
@@ -94,6 +96,7 @@ def fit_fresh(
     return Fitted(
         Ensemble.pack(fold(fit_without(pool[:0]), weights, bias), columns),
         reference,
+        places[kept],
         class_shares(labels[pool]),
         {name: round(float(weight), 4) for name, weight in zip(MEMBERS, weights, strict=True)},
     )

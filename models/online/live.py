@@ -11,7 +11,7 @@ import numpy as np
 
 from models.ensemble import Floats, softmax
 from models.features import Features
-from models.model import Model, Verdict
+from models.model import Model, Scored, Verdict
 from models.online.ensembles import OzaBagging, OzaBoosting, seed_of
 from models.online.guard import Guard
 from models.online.kernels import Examples
@@ -38,13 +38,14 @@ class LiveModel:
         self._trust = Trust(model.reference)
         self._contradictions: list[tuple[str, float, float]] = []
 
-    def judge(self, texts: Sequence[Text]) -> tuple[list[Verdict], list[str]]:
+    def judge(
+        self, texts: Sequence[Text], *, fast: bool = False
+    ) -> tuple[list[Verdict], list[str]]:
         """The live verdict on each text, and the class that the frozen model gives it."""
-        model = self.model
-        reading = model.read(texts)
-        frozen = model.scores(reading.features)
-        verdicts = model.verdicts(reading, softmax(frozen + self.corrections(reading.features)))
-        return verdicts, [model.classes[best] for best in frozen.argmax(axis=1).tolist()]
+        scored = Scored(self.model, texts, fast=fast)
+        verdicts = scored.verdicts(self.corrections(scored.reading.features))
+        frozen, _ = scored.scores()
+        return verdicts, [self.model.classes[best] for best in frozen.argmax(axis=1).tolist()]
 
     def corrections(self, features: Features) -> Floats | float:
         if not (self._guard.labels and self._guard.strength):

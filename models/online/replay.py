@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from river import metrics
 
-from models.ensemble import softmax
-from models.model import Verdict
+from models.model import Scored, Verdict
 from models.online.live import Lesson, LiveModel
 from models.online.report import GuardReport
 from models.text import Example
@@ -61,15 +60,14 @@ def replay(live: LiveModel, examples: Sequence[Example], labeler: Labeler) -> It
     for index, example in enumerate(examples):
         while waiting and waiting[0][0] < index:
             live.learn([waiting.popleft()[1]])
-        reading = model.read([example])
-        features = reading.features
-        frozen = model.scores(features)
+        scored = Scored(model, [example])
+        features = scored.reading.features
         additions = (
             0.0,
             live.corrections(features),
             *(e.corrections(features) for e in live.ensembles),
         )
-        verdicts = [model.verdicts(reading, softmax(frozen + each))[0] for each in additions]
+        verdicts = [scored.verdicts(each)[0] for each in additions]
         yield Step(example.label, *(verdict.label for verdict in verdicts))
         if labeler.picks(verdicts[1], example.label, chance):
             label = labeler.says(example.label, model.classes, chance)

@@ -16,6 +16,7 @@ STREAM = "bankwire:tagged"
 EVENT = {
     **{"event": "tagged", "revision": 1, "label": "Banking", "decided_by": "model", "model": "m"},
     **{"probabilities": {"Banking": 1}, "needs_review": False, "banks": [], "watchlist": []},
+    "second_opinion": False,
     **{"story": "s", "first_of_story": True, "kind": "news", "backfill": False, "title": "t"},
     **{"summary": "", "url": "", "source": "", "published": None},
     "tagged_at": "2026-12-15T04:31:07Z",

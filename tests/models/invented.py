@@ -21,3 +21,20 @@ def invent(counts, seed=0, words=WORDS):
             draw.shuffle(title)
             examples.append(Example(" ".join(title), label=label))
     return examples
+
+
+# Invented headlines whose class takes some knowledge of the world.
+HARD = {
+    "Kathmandu braces for a second day of curfew": "Global",
+    "Ghanaian cocoa growers count their losses": "Global",
+    "Stellantis idles two plants": "Global",
+    "Lisbon rents climb again": "Global",
+    "Your EMIs are about to get lighter": "Banking",
+    "Savers lose out as passbook interest shrinks": "Banking",
+    "Why overdrafts are getting dearer": "Banking",
+    "Panchayats get new powers over quarries": "Governmental",
+    "Ordinance on tenancy promulgated": "Governmental",
+    "A batsman's long road back from injury": "Non-Banking",
+    "River bank erosion swallows a mango orchard": "Non-Banking",
+    "Five power banks worth buying": "Non-Banking",
+}

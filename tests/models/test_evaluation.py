@@ -15,7 +15,9 @@ class Scripted:
 
     def classify(self, texts):
         answers = [text.title.split() for text in texts]
-        return [Verdict(label, {label: float(p)}, float(p) < 0.8, []) for label, p in answers]
+        return [
+            Verdict(label, {label: float(p)}, float(p) < 0.8, [], False) for label, p in answers
+        ]
 
 
 EXAMPLES = [

@@ -43,7 +43,7 @@ def test_the_default_model_tags_plain_cases_at_any_length(model):
 def test_the_default_model_is_a_small_ensemble_with_a_held_out_reference(model):
     assert model.name == "default-1"
     assert len(model.manifest.members) >= 5
-    assert sum(map(len, model.files().values())) < 15_000_000
+    assert sum(len(model.files()[name]) for name in storage.FILES) < 15_000_000
     reference = model.reference
     assert np.bincount(reference.labels).min() >= 20
     # The final fit saw these items, so it must do better on them than the stored scores do.
@@ -115,7 +115,9 @@ def test_arrays_that_disagree_are_refused_despite_a_good_checksum(model, change)
     arrays = dict(np.load(io.BytesIO(model.files()["arrays.npz"]))) | change
     del arrays["word_lists"]
     with pytest.raises(DamagedModelError, match="shape"):
-        Model.from_files(storage.encode(model.manifest, model.reader.word_lists, arrays))
+        Model.from_files(
+            storage.encode(model.manifest, model.reader.word_lists, arrays, model.encoder)
+        )
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

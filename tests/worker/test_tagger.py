@@ -105,10 +105,10 @@ def test_a_bad_entry_is_set_aside_and_the_rest_go_on(client, worker, fields, rea
 def test_an_entry_that_breaks_the_model_is_set_aside_alone(client, worker, monkeypatch):
     judge = LiveModel.judge
 
-    def fragile(self, texts):
+    def fragile(self, texts, fast):
         if any(text.title == "Poison" for text in texts):
             raise ZeroDivisionError
-        return judge(self, texts)
+        return judge(self, texts, fast=fast)
 
     monkeypatch.setattr(LiveModel, "judge", fragile)
     worker.tag(banking(), Article("Poison"), sport())

@@ -12,6 +12,7 @@ from typer import Argument, Exit
 from worker.cli.options import Json, with_settings
 from worker.cli.output import printable, progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, spreadsheet_cell
+from worker.cli.slowness import noting_slowness
 
 if TYPE_CHECKING:
     from models.data.rows import Row
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 
-_ADDED = ("label", "probabilities", "needs_review", "banks", "error")
+_ADDED = ("label", "probabilities", "needs_review", "banks", "second_opinion", "error")
 
 
 @with_settings("model", "lenders", "fast")
@@ -33,9 +34,9 @@ def classify(
 ) -> None:
     """Tag each row of a file, and print it with the answer.
 
-    Rows keep their order and gain label, probabilities, needs_review and banks. A table comes out
-    as CSV, and JSON Lines as JSON Lines. A bad row gains error instead, and the exit status is
-    then 1.
+    Rows keep their order and gain label, probabilities, needs_review, banks and second_opinion. A
+    table comes out as CSV, and JSON Lines as JSON Lines. A bad row gains error instead, and the
+    exit status is then 1.
     """
     # Start-up makes many objects that last to the end, and sweeping them is a fifth of its time.
     gc.disable()
@@ -44,13 +45,13 @@ def classify(
     from models.model import Model
     from models.text import batches
 
-    model = Model.load(settings.model, settings.lenders)
+    model = Model.load(settings.model, settings.lenders, fast=settings.fast)
     gc.freeze()
     gc.enable()
     bad, done, on_terminal = BadRows(), 0, sys.stdout.isatty()
     with progress() as bars:
         bar = bars.add_task("Tagging", total=None, visible=not on_terminal)
-        for rows in batches(rows_of([file], columns, encoding)):
+        for rows in batches(noting_slowness(rows_of([file], columns, encoding), file, model)):
             records = _tagged(model, rows, bad)
             if as_json or not rows[0].tabular:
                 output = Encoder().encode_lines(records)
@@ -83,6 +84,7 @@ def _tagged(model: "Model", rows: list["Row"], bad: BadRows) -> list[Record]:
         else:
             record["label"], record["probabilities"] = verdict.label, verdict.probabilities
             record["needs_review"], record["banks"] = verdict.needs_review, verdict.banks
+            record["second_opinion"] = verdict.second_opinion
     return [row.record for row in rows]
 
 

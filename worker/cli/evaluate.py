@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 from worker.cli.options import Json, with_settings
 from worker.cli.output import console, print_json, printable, progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
+from worker.cli.slowness import noting_slowness
 
 if TYPE_CHECKING:
     from models.evaluation import Evaluation
@@ -47,10 +48,10 @@ def evaluate(
     hidden = dict.fromkeys(hide.replace(",", " ").split(), "")
     if not hidden.keys() <= set(_HIDABLE):
         raise BadParameter(f"the fields are {', '.join(_HIDABLE)}", param_hint="--hide")
-    model, bad = Model.load(settings.model, settings.lenders), BadRows()
+    model, bad = Model.load(settings.model, settings.lenders, fast=settings.fast), BadRows()
     with progress() as bars:
-        rows = bars.track(rows_of([file], columns, encoding), description="Scoring")
-        examples = examples_of_classes(rows, model.classes, bad)
+        rows = noting_slowness(rows_of([file], columns, encoding), file, model)
+        examples = examples_of_classes(bars.track(rows, description="Scoring"), model.classes, bad)
         result = evaluation.evaluate(model, (replace(each, **hidden) for each in examples))
     if as_json:
         print_json(to_builtins(result) | {"skipped": bad.count})
@@ -70,6 +71,7 @@ def _summarise(result: "Evaluation", skipped: int) -> None:
         f"Marked for review: {result.review_share:.0%} of the items, "
         f"holding {result.errors_in_review:.0%} of the errors",
     )
+    print(f"Given a second opinion: {result.second_opinion_share:.0%} of the items")
     for source, scores in [("", result), *result.sources.items()]:
         rows = [
             [

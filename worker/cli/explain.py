@@ -32,7 +32,7 @@ def explain(
     from models.model import Model
     from models.text import Item
 
-    model = Model.load(settings.model, settings.lenders)
+    model = Model.load(settings.model, settings.lenders, fast=settings.fast)
     prose = (part.encode(errors="replace").decode() for part in (text, summary, body, url))
     result = explaining.explain(model, Item(*prose))
     if as_json:
@@ -41,6 +41,8 @@ def explain(
     ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])
     lines = [result.label + (" (needs review)" if result.needs_review else "")]
     lines.append(", ".join(f"{name} {chance:.1%}" for name, chance in ranked[:5]))
+    if result.second_opinion:
+        lines.append("The encoder gave a second opinion. The weights are the hashed model's alone.")
     if result.banks:
         lines.append(f"Lenders: {', '.join(result.banks)}")
     lines.append("")

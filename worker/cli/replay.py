@@ -48,7 +48,7 @@ def replay(
     from models.online.chart import html_chart
     from models.online.live import LiveModel
 
-    live = LiveModel(Model.load(settings.model, settings.lenders))
+    live = LiveModel(Model.load(settings.model, settings.lenders, fast=settings.fast))
     rows = rows_of([file], columns, encoding)
     examples = _in_order(list(examples_of_classes(rows, live.model.classes, BadRows())))
     if not examples:

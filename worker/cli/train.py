@@ -4,14 +4,17 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json, progress
+from worker.cli.output import print_json, progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
 
 if TYPE_CHECKING:
     from worker.settings import Settings
+
+_CHECKPOINT = "encoder-checkpoint.pt"
+_STEPS_PER_LINE = 100
 
 
 @with_settings("lenders", "fast")
@@ -30,6 +33,17 @@ def train(
         list[Path] | None,
         Option(metavar="FILE", help="More text to learn from, without labels. May be repeated."),
     ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME_OR_FOLDER",
+            help="Fine-tune this transformer as a second opinion. Run it again to resume.",
+        ),
+    ] = None,
+    encoder_from: Annotated[
+        str | None,
+        Option(metavar="DIR", help="Take this model's encoder as it is; `default` works here too."),
+    ] = None,
     name: Annotated[
         str,
         Option("--name", metavar="NAME", help="Its name in events; by default, from its checksum."),
@@ -47,10 +61,16 @@ def train(
 
     from models import training
     from models.data.examples import as_item, training_examples, with_text
+    from models.encoder.training import Tuning
     from models.evaluation import score
     from models.model import Model
 
-    base = Model.load(None if start == "default" else Path(start)) if start else None
+    if encoder and encoder_from:
+        raise BadParameter("give either it or --encoder-from", param_hint="--encoder")
+    base, donor = (
+        Model.load(None if folder == "default" else Path(folder), fast=fast) if folder else None
+        for folder, fast in ((start, settings.fast), (encoder_from, False))
+    )
     bad = BadRows()
     examples = training_examples(
         rows_of(files, columns, encoding), base.classes if base else (), bad
@@ -60,23 +80,33 @@ def train(
     out.mkdir(parents=True, exist_ok=True)  # fail now, not after training
     with progress() as bars:
         bar = bars.add_task("Training", total=None)
+
+        def show_tuning(done: int, total: int) -> None:
+            bars.update(bar, description="Fine-tuning", completed=done, total=total)
+            if bars.disable and done % _STEPS_PER_LINE == 0:
+                say(f"Fine-tuning: step {done:,} of {total:,}")
+
         model = training.train(
             examples,
             unlabelled=texts,
             start=base,
+            encoder=Tuning(encoder, out / _CHECKPOINT, show_tuning) if encoder else donor,
             lenders=settings.lenders,
             name=name,
             progress=lambda done, total: bars.update(bar, completed=done, total=total),
         )
     model.save(out)
+    if encoder:
+        (out / _CHECKPOINT).unlink()
 
     confusion = np.zeros((len(model.classes),) * 2, np.int64)
     np.add.at(confusion, (model.reference.labels, model.reference.scores.argmax(axis=1)), 1)
     held_out = score(confusion, model.classes)
     counts = dict(sorted(Counter(example.label for example in examples).items()))
+    blend = model.manifest.encoder
     if as_json:
         summary = {"model": model.name, "rows": len(examples), "skipped": bad.count}
-        print_json(summary | {"classes": counts, "held_out": held_out})
+        print_json(summary | {"classes": counts, "held_out": held_out, "encoder": blend})
         return
     low, high = held_out.macro_f1_interval
     show(
@@ -85,3 +115,8 @@ def train(
         f"Macro-F1 on {held_out.items:,} held-out rows: {held_out.macro_f1:.3f} "
         f"({low:.3f} to {high:.3f}).",
     )
+    if blend:
+        show(f"That is without the second opinion, from {blend.base}.")
+    if blend and encoder:
+        figures = (f"{which} {right:.3f}" for which, right in blend.held_out_accuracy.items())
+        show(f"Held-out accuracy: {', '.join(figures)}.")

@@ -119,6 +119,7 @@ def _opinion(learned: "Learned | None", article: Article, label: str = "") -> Op
     from worker.desk.evidence import evidence_for
 
     live = learned.live
-    (verdict,), _ = live.judge([article])
+    # Without the encoder: a second copy of it would cost the daemon 75 MB.
+    (verdict,), _ = live.judge([article], fast=True)
     words = evidence_for(live, article, label if label in live.model.classes else verdict.label)
     return Opinion(learned.version, verdict.probabilities, words, live.report(), live.model.learned)

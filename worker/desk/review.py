@@ -30,6 +30,9 @@ class Card(NamedTuple):
     def probabilities(self) -> dict[str, float]:
         if self.offer.reason == "audit":
             return {}
+        # The desk's own model is the hashed one, and knows less than a second opinion did.
+        if self.event.second_opinion:
+            return self.event.probabilities
         return (self.opinion or self.event).probabilities
 
     @property

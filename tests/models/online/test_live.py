@@ -17,7 +17,7 @@ from models.training import train
 
 @pytest.fixture(scope="module")
 def model():
-    return Model.load()
+    return Model.load(fast=True)
 
 
 @pytest.fixture(scope="module")

@@ -22,6 +22,7 @@ def publish(client, article_id, entry="*", **fields):
     plain = {
         **{"event": "tagged", "revision": 1, "label": "Banking", "decided_by": "model"},
         **{"probabilities": {"Banking": 1}, "needs_review": False, "model": "m", "banks": []},
+        "second_opinion": False,
         **{"watchlist": [], "story": article_id, "first_of_story": True, "kind": "news"},
         **{"backfill": False, "title": article_id, "summary": "", "url": "", "source": ""},
         **{"published": None, "tagged_at": NOW},

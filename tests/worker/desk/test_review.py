@@ -2,10 +2,12 @@ import re
 from html import unescape
 
 from bs4 import BeautifulSoup
+from pytest import approx
 
 from bankwire import Article
 from models.text import Example
 from models.training import train
+from tests.models.invented import HARD
 from tests.support import banking, dead_letters, sport, wait_until
 from worker import model_store
 from worker.desk.mirror import Mirror
@@ -32,6 +34,18 @@ def test_an_audit_item_carries_nothing_of_the_models_answer(site):
 def test_a_copy_says_what_its_story_was_labelled(site):
     site.queue(banking(), reason="copy", suggested_label="Global")
     assert "A copy of this story was labelled Global" in card(site.visitor("Asha")).text
+
+
+def test_a_card_keeps_the_probabilities_of_a_second_opinion(start_desk, worker, client):
+    site = start_desk()
+    articles = [Article(title, id=str(number)) for number, title in enumerate(HARD)]
+    worker.tag(*articles)
+    asked = next(each for each in articles if client.event(each.id).second_opinion)
+    site.queue(asked)
+    asha = site.visitor("Asha")
+    wait_until(lambda: "Waiting for the model" not in card(asha).text)
+    shown = [float(each.text.strip("<>%")) / 100 for each in card(asha).select(".chance")]
+    assert shown == approx(list(client.event(asked.id).probabilities.values()), abs=0.01)
 
 
 def test_an_empty_queue_says_why(start_desk):
