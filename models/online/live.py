@@ -22,6 +22,9 @@ from models.text import Text
 ROUND = 16
 """Trust and the guard's blend are brought up to date after every this many labels."""
 
+# Below 1, or a labeler whose mistakes have been learned would regain trust by repeating them.
+_MOST_EXCUSED = 0.6
+
 
 class Lesson(NamedTuple):
     id: str
@@ -94,7 +97,7 @@ class LiveModel:
             self._guard.score_label(*result)
 
         if len(contradicted := np.flatnonzero(answers[0] != labels)):
-            # What earlier corrections foretold, such as a new lender, counts against no one.
-            excused = np.minimum(trust.plausibility(chances[1], labels), 1)
+            # What earlier corrections foretold, such as a new lender, counts for little.
+            excused = np.minimum(trust.plausibility(chances[1], labels), _MOST_EXCUSED)
             judged = np.maximum(plausible, excused).tolist()
             self._contradictions += [(labelers[at], judged[at], beliefs[at]) for at in contradicted]

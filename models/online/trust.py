@@ -21,7 +21,7 @@ _PRIOR = np.array([-7.0, -7.0, -6.0, -4.0, 0.0])
 _MEMORY = 0.99
 _FLOOR = 0.15  # honest labelers do sometimes overturn a sure answer
 _MOST_CREDIT = 2.5
-_DOUBTED = 0.3
+_DOUBTED = 0.6
 
 
 @dataclass

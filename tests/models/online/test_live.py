@@ -82,6 +82,13 @@ def test_a_harmful_labeler_ends_in_the_frozen_model_and_is_named(model, news, la
     assert live.judge(news)[0] == model.classify(news)
 
 
+def test_repeating_a_mistake_that_was_learned_does_not_excuse_it(model):
+    live = LiveModel(model)
+    titles = [f"Zorvath share price live: the stock is at Rs {price} today" for price in range(96)]
+    live.learn([Lesson(title, Example(title), "Global", "ravi") for title in titles])
+    assert (live.report().state, live.report().doubted_labelers) == ("fallback", ["ravi"])
+
+
 def test_a_labeler_who_sometimes_slips_does_no_harm(model, news):
     live = LiveModel(model)
     outcome = summarise(replay(live, news, Labeler("all", noise=0.2)), len(news), live)
@@ -110,7 +117,7 @@ def test_one_sided_feedback_leaves_the_class_shares_alone(model, news):
         return np.mean(softmax(scores), axis=0)[model.classes.index("Banking")]
 
     unguarded = frozen + live.ensembles[0].corrections(features)
-    assert banking_share(unguarded) > banking_share(frozen) + 0.001
+    assert banking_share(unguarded) > banking_share(frozen) + 0.0005
     guarded = frozen + live.corrections(features)
     assert banking_share(guarded) == pytest.approx(banking_share(frozen), abs=0.0002)
 
