@@ -66,12 +66,12 @@ class Model:
     ) -> "Model":
         """Load a saved model, or the packaged one.
 
-        `lenders` extends the list of lenders. A `fast` model never asks its encoder.
+        `lenders` extends the list of lenders. A `fast` model is the hashed one alone.
         """
         folder = folder or DEFAULT
         model = cls(storage.read_folder(folder), lenders, f"The model in {folder}")
         if fast:
-            model.encoder = None
+            model.drop_encoder()
         return model
 
     @classmethod
@@ -101,6 +101,12 @@ class Model:
         for part, array in reference.features._asdict().items():
             arrays[f"reference_{part}"] = array
         return cls(storage.encode(manifest, reader.word_lists, arrays, encoder), lenders)
+
+    def drop_encoder(self) -> None:
+        """Become the hashed model alone, which frees the encoder's memory."""
+        self.encoder = self.manifest.encoder = None
+        arrays = {storage.ARRAYS: self._files[storage.ARRAYS]}
+        self._files = storage.with_manifest(self.manifest, arrays)
 
     def files(self) -> dict[str, bytes]:
         return dict(self._files)

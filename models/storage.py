@@ -57,7 +57,10 @@ def encode(
     buffer = io.BytesIO()
     words = np.frombuffer(msgspec.json.encode(word_lists), np.uint8)
     np.savez_compressed(buffer, allow_pickle=False, word_lists=words, **arrays)
-    files = {ARRAYS: buffer.getvalue()} | (encoder.files if encoder else {})
+    return with_manifest(manifest, {ARRAYS: buffer.getvalue()} | (encoder.files if encoder else {}))
+
+
+def with_manifest(manifest: Manifest, files: dict[str, bytes]) -> dict[str, bytes]:
     checksum = _checksum(manifest, files)
     manifest = msgspec.structs.replace(
         manifest, sha256=checksum, name=manifest.name or f"model-{checksum[:10]}"

@@ -94,6 +94,7 @@ class Mirror:
             return None
         if learned is None or learned.info != info:
             model = model_store.fetch(client, info, self._settings.lenders)
+            model.drop_encoder()  # a second copy would cost the daemon 100 MB
         else:
             model = learned.live.model
             log = self._log(learned.applied, max(number, learned.applied))
@@ -119,7 +120,6 @@ def _opinion(learned: "Learned | None", article: Article, label: str = "") -> Op
     from worker.desk.evidence import evidence_for
 
     live = learned.live
-    # Without the encoder: a second copy of it would cost the daemon 75 MB.
-    (verdict,), _ = live.judge([article], fast=True)
+    (verdict,), _ = live.judge([article])
     words = evidence_for(live, article, label if label in live.model.classes else verdict.label)
     return Opinion(learned.version, verdict.probabilities, words, live.report(), live.model.learned)

@@ -88,6 +88,11 @@ def test_the_encoder_ships_small_with_its_licence_and_travels_with_the_model(mod
     assert Model.load(tmp_path).classify(TEXTS) == model.classify(TEXTS)
 
 
+def test_a_fast_model_is_a_whole_model_with_no_encoder():
+    files = Model.load(fast=True).files()
+    assert set(files) == set(storage.FILES) and Model.from_files(files).encoder is None
+
+
 @pytest.mark.parametrize("name", [GRAPH, TOKENIZER])
 def test_a_missing_or_altered_encoder_is_refused(model, name):
     files = model.files()
