@@ -1,8 +1,5 @@
 """`bankwire annotate`: label the rest of a partly labelled file."""
 
-import csv
-import io
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,8 +8,8 @@ from typer import Argument, Exit, Option
 
 from worker.cli.compare import steps
 from worker.cli.options import Json
-from worker.cli.output import printable, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, spreadsheet_cell
+from worker.cli.output import say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, write_rows
 
 if TYPE_CHECKING:
     from models.data.rows import Row
@@ -68,7 +65,7 @@ def annotate(
         usable[at].record.update(
             label=label, labelled_by=MODEL, confidence=confidence, needs_review=confidence < SURE
         )
-    _write([row.record for row in rows], as_lines=as_json or not rows[0].tabular)
+    write_rows([row.record for row in rows], _ADDED, as_csv=rows[0].tabular and not as_json)
 
     unsure = sum(each.confidence < SURE for each in found.values())
     sizes = sorted(Counter(filter(None, given)).items())
@@ -134,21 +131,3 @@ def _given_labels(rows: list["Row"]) -> list[str]:
     known = sorted(counts, key=counts.__getitem__)  # so that a class with one example is kept
     examples = iter(training_examples(labelled, known, BadRows()))
     return [next(examples).label if row.fields.get("label") else "" for row in rows]
-
-
-def _write(records: list[Record], *, as_lines: bool) -> None:
-    from msgspec.json import Encoder
-
-    if as_lines:
-        output = Encoder().encode_lines(records)
-    else:
-        names = [name for name in records[0] if name not in _ADDED] + list(_ADDED)
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(map(spreadsheet_cell, names))
-        writer.writerows([spreadsheet_cell(each.get(name)) for name in names] for each in records)
-        output = text.getvalue().encode()
-    if sys.stdout.isatty():
-        output = "\n".join(map(printable, output.decode().split("\n"))).encode()
-    sys.stdout.buffer.write(output)
-    sys.stdout.buffer.flush()

@@ -1,8 +1,6 @@
 """`bankwire classify`: tag the rows of a file, without Redis."""
 
-import csv
 import gc
-import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit
 
 from worker.cli.options import Json, with_settings
-from worker.cli.output import printable, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, spreadsheet_cell
+from worker.cli.output import progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, write_rows
 from worker.cli.slowness import noting_slowness
 
 if TYPE_CHECKING:
@@ -40,8 +38,6 @@ def classify(
     """
     # Start-up makes many objects that last to the end, and sweeping them is a fifth of its time.
     gc.disable()
-    from msgspec.json import Encoder
-
     from models.model import Model
     from models.text import batches
 
@@ -52,15 +48,8 @@ def classify(
     with progress() as bars:
         bar = bars.add_task("Tagging", total=None, visible=not on_terminal)
         for rows in batches(noting_slowness(rows_of([file], columns, encoding), file, model)):
-            records = _tagged(model, rows, bad)
-            if as_json or not rows[0].tabular:
-                output = Encoder().encode_lines(records)
-            else:
-                output = _as_csv(records, with_header=not done)
-            if on_terminal:
-                output = "\n".join(map(printable, output.decode().split("\n"))).encode()
-            sys.stdout.buffer.write(output)
-            sys.stdout.buffer.flush()
+            records, as_csv = _tagged(model, rows, bad), rows[0].tabular and not as_json
+            write_rows(records, _ADDED, as_csv=as_csv, with_header=not done)
             done += len(rows)
             bars.update(bar, completed=done)
     if not done:
@@ -94,13 +83,3 @@ def _set_aside(record: Record, name: str) -> None:
     while free in record:
         free = f"input_{free}"
     record[free] = record.pop(name)
-
-
-def _as_csv(records: list[Record], *, with_header: bool) -> bytes:
-    names = [name for name in records[0] if name not in _ADDED] + list(_ADDED)
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    if with_header:
-        writer.writerow(map(spreadsheet_cell, names))
-    writer.writerows([spreadsheet_cell(record.get(name)) for name in names] for record in records)
-    return text.getvalue().encode()

@@ -1,7 +1,7 @@
 """`bankwire compare`: learners against balancing methods, as in the studies."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Exit, Option
 
 from worker.cli.options import Json
-from worker.cli.output import console, print_json, printable, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
+from worker.cli.output import print_json, progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show, show_table
 
 if TYPE_CHECKING:
     from models.fitting.fresh import Progress
@@ -152,14 +152,14 @@ def _show(result: "Comparison", skipped: int) -> None:
     for title, cells in result.ranked().items():
         scored = [(cell, cell.result) for cell in cells if cell.result]
         print(f"\n{title}")
-        _table(
+        show_table(
             ["Learner", "Sampler", "Accuracy", "Macro-F1", "G-mean", "AUC", "Seconds"],
             (
                 [c.learner, c.sampler, of.accuracy, of.macro_f1, of.g_mean, of.auc, of.seconds]
                 for c, of in scored
             ),
         )
-        _table(
+        show_table(
             ["Learner", "Sampler", "Correct", "Wrong", "Set aside"],
             (
                 [c.learner, c.sampler, of.shares.correct, of.shares.wrong, of.shares.set_aside]
@@ -168,7 +168,7 @@ def _show(result: "Comparison", skipped: int) -> None:
             ),
         )
         for best, scores in scored[:1]:
-            _table(
+            show_table(
                 [f"Best: {best.learner}, {best.sampler}", "Items", "Precision", "Recall", "F1"],
                 (
                     [name, of.items, of.precision, of.recall, of.f1]
@@ -177,17 +177,3 @@ def _show(result: "Comparison", skipped: int) -> None:
             )
         for cell in cells[len(scored) :]:
             show(f"Failed: {cell.learner}, {cell.sampler}: {cell.error}")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich.table import Table
-
-    table = Table(box=None, pad_edge=False)
-    for position, name in enumerate(header):
-        right = position and name != "Sampler"
-        table.add_column(name, justify="right" if right else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(f"{c:.3f}" if isinstance(c, float) else printable(str(c)) for c in row))
-    if table.row_count:
-        print()
-        console().print(table)

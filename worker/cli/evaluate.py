@@ -1,14 +1,13 @@
 """`bankwire evaluate`: score a model on a labelled file."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from worker.cli.options import Json, with_settings
-from worker.cli.output import console, print_json, printable, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
+from worker.cli.output import print_json, progress, say
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show, show_table
 from worker.cli.slowness import noting_slowness
 
 if TYPE_CHECKING:
@@ -86,18 +85,18 @@ def _summarise(result: "Evaluation", skipped: int) -> None:
         if source:
             macro = _ranged(scores.macro_f1, scores.macro_f1_interval)
             rows.append(["Macro-F1", scores.items, "", "", macro])
-        _table([source or "Class", "Items", "Precision", "Recall", "F1 (95% interval)"], rows)
+        show_table([source or "Class", "Items", "Precision", "Recall", "F1 (95% interval)"], rows)
     # Many names would not fit across a terminal, so those columns go by the rows' numbers.
     names = list(result.confusion)
     numbered = len(names) > 5
-    _table(
+    show_table(
         ["True \\ answer", *(range(1, len(names) + 1) if numbered else names)],
         (
             [f"{number} {name}" if numbered else name, *result.confusion[name].values()]
             for number, name in enumerate(names, 1)
         ),
     )
-    _table(
+    show_table(
         ["Confidence", "Items", "Right"],
         ([f"{of.confidence:.3f}", of.items, f"{of.accuracy:.3f}"] for of in result.calibration),
     )
@@ -105,18 +104,3 @@ def _summarise(result: "Evaluation", skipped: int) -> None:
 
 def _ranged(value: float, interval: tuple[float, float]) -> str:
     return f"{value:.3f} ({interval[0]:.3f} to {interval[1]:.3f})"
-
-
-def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
-    from rich.table import Table
-
-    table = Table(box=None, pad_edge=False, header_style=None)
-    for position, name in enumerate(header):
-        table.add_column(
-            printable(str(name)), justify="right" if position else "left", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(printable(str(cell)) for cell in row))
-    with console().capture() as drawn:
-        console().print(table)
-    show("", *drawn.get().splitlines())

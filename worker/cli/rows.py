@@ -1,14 +1,16 @@
 """What the commands that read rows share: options, bad rows, and safe output."""
 
+import csv
+import io
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
-from worker.cli.output import printable, say
+from worker.cli.output import console, printable, say
 
 if TYPE_CHECKING:
     from models.data.rows import Row
@@ -82,3 +84,44 @@ def show(*lines: str) -> None:
     text = "".join(printable(line) + "\n" for line in lines)
     sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "replace"))
     sys.stdout.buffer.flush()
+
+
+def write_rows(
+    records: Sequence[dict[str, Any]],
+    added: Sequence[str],
+    *,
+    as_csv: bool,
+    with_header: bool = True,
+) -> None:
+    """Print a user's rows, as JSON Lines or as CSV that ends with the `added` columns."""
+    from msgspec.json import Encoder
+
+    if as_csv:
+        names = [*(name for name in records[0] if name not in added), *added]
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        if with_header:
+            writer.writerow(map(spreadsheet_cell, names))
+        writer.writerows([spreadsheet_cell(each.get(name)) for name in names] for each in records)
+        output = text.getvalue().encode()
+    else:
+        output = Encoder().encode_lines(records)
+    if sys.stdout.isatty():
+        output = "\n".join(map(printable, output.decode().split("\n"))).encode()
+    sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
+
+
+def show_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, header_style=None)
+    for position, name in enumerate(header):
+        justify: Any = "right" if position else "left"
+        table.add_column(printable(str(name)), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(f"{c:.3f}" if isinstance(c, float) else printable(str(c)) for c in row))
+    if table.row_count:
+        with console().capture() as drawn:
+            console().print(table)
+        show("", *drawn.get().splitlines())
