@@ -16,14 +16,11 @@ from models.online.ensembles import OzaBagging, OzaBoosting, seed_of
 from models.online.guard import Guard
 from models.online.kernels import Examples
 from models.online.report import GuardReport
-from models.online.trust import Trust
-from models.text import Text
+from models.online.trust import Subjects, Trust
+from models.text import Item, Text
 
 ROUND = 16
 """Trust and the guard's blend are brought up to date after every this many labels."""
-
-# Below 1, or a labeler whose mistakes have been learned would regain trust by repeating them.
-_MOST_EXCUSED = 0.6
 
 
 class Lesson(NamedTuple):
@@ -39,7 +36,7 @@ class LiveModel:
         self.ensembles = (OzaBagging(model.classes, model), OzaBoosting(model.classes, model))
         self._guard = Guard(model.reference)
         self._trust = Trust(model.reference)
-        self._contradictions: list[tuple[str, float, float]] = []
+        self._contradictions: list[tuple[str, float, float, Subjects]] = []
 
     def judge(
         self, texts: Sequence[Text], *, fast: bool = False
@@ -96,8 +93,10 @@ class LiveModel:
         for result in zip(labels.tolist(), answers.T.tolist(), losses.T.tolist(), strict=True):
             self._guard.score_label(*result)
 
-        if len(contradicted := np.flatnonzero(answers[0] != labels)):
-            # What earlier corrections foretold, such as a new lender, counts for little.
-            excused = np.minimum(trust.plausibility(chances[1], labels), _MOST_EXCUSED)
-            judged = np.maximum(plausible, excused).tolist()
-            self._contradictions += [(labelers[at], judged[at], beliefs[at]) for at in contradicted]
+        if contradicted := np.flatnonzero(answers[0] != labels).tolist():
+            headlines = model.read([Item(lessons[at].text.title) for at in contradicted]).features
+            subjects = trust.subjects(headlines, labels[contradicted].tolist())
+            self._contradictions += [
+                (labelers[at], float(plausible[at]), beliefs[at], about)
+                for at, about in zip(contradicted, subjects, strict=True)
+            ]

@@ -6,14 +6,17 @@ mixture of the two, whose shares follow by Bayes' rule.
 """
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from models.ensemble import softmax
+from models.features import DIMENSIONS, Features
 from models.model import Reference
 
 Doubles = NDArray[np.float64]
+Subjects = set[tuple[int, int]]  # features, each with the class that it was given
 
 # The honest shares that are weighed, and the log odds that a new labeler has each.
 _SHARES = np.array([0.02, 0.25, 0.5, 0.75, 0.995])
@@ -22,6 +25,8 @@ _MEMORY = 0.99
 _FLOOR = 0.15  # honest labelers do sometimes overturn a sure answer
 _MOST_CREDIT = 2.5
 _DOUBTED = 0.6
+_RARE_WORDS = 3  # the features that stand for what a headline is about
+_REPEAT_CREDIT = 1.3
 
 
 @dataclass
@@ -29,11 +34,13 @@ class _Record:
     evidence: Doubles = field(default_factory=lambda: np.zeros(len(_SHARES)))
     trust: float = 1.0  # the expected honest share
     influence: float = 0.0  # how many of their contradictions were learned, by belief
+    subjects: Subjects = field(default_factory=set)
 
 
 class Trust:
     def __init__(self, reference: Reference) -> None:
         self._records: dict[str, _Record] = {}
+        self._is_common = np.bincount(reference.features.indices, minlength=DIMENSIONS) > 0
         sureness = softmax(reference.scores).max(axis=1)
         self._usual_doubt = max(1 - float(sureness.mean()), 0.01) if len(sureness) else 0.5
 
@@ -53,9 +60,22 @@ class Trust:
         trust = record.trust if (record := self._records.get(labeler)) else 1.0
         return (trust * plausibility / (trust * plausibility + 1 - trust)) ** 2
 
-    def observe(self, labeler: str, plausibility: float, belief: float) -> None:
+    def subjects(self, headlines: Features, labels: list[int]) -> list[Subjects]:
+        """What each label is about: its headline's rarest features, such as a new name."""
+        weights = np.where(self._is_common[headlines.indices], 0, headlines.values)
+        found = []
+        for label, (start, end) in zip(labels, pairwise(headlines.indptr), strict=True):
+            heaviest = start + np.argsort(weights[start:end], kind="stable")[-_RARE_WORDS:]
+            found.append({(int(headlines.indices[at]), label) for at in heaviest if weights[at]})
+        return found
+
+    def observe(self, labeler: str, plausibility: float, belief: float, about: Subjects) -> None:
         """Record a label that contradicted the frozen model."""
         record = self._records.setdefault(labeler, _Record())
+        # Saying the same of one name again is how a new lender looks, however sure the model is.
+        if about & record.subjects:
+            plausibility = max(plausibility, _REPEAT_CREDIT)
+        record.subjects |= about
         record.evidence = _MEMORY * record.evidence + np.log(_SHARES * plausibility + 1 - _SHARES)
         odds = np.exp(_PRIOR + record.evidence)
         record.trust = float(odds @ _SHARES / odds.sum())

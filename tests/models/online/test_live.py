@@ -135,3 +135,10 @@ def test_replay_answers_before_it_learns(model):
     steps = list(replay(LiveModel(model), stories, Labeler("errors", delay=20)))
     assert all(step.live == step.frozen != "Banking" for step in steps[:21])
     assert steps[-1].live == "Banking"
+
+
+def test_a_labeler_who_only_teaches_new_lenders_stays_trusted(model):
+    live = LiveModel(model)
+    for name in new_lenders.missed_by(model):
+        new_lenders.correct(live, name)
+    assert (live.report().state, live.report().doubted_labelers) == ("learning", [])
