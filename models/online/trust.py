@@ -16,7 +16,8 @@ from models.features import DIMENSIONS, Features
 from models.model import Reference
 
 Doubles = NDArray[np.float64]
-Subjects = set[tuple[int, int]]  # features, each with the class that it was given
+# For a rare feature and the class that it was given: all the features of that headline.
+Subjects = dict[tuple[int, int], frozenset[int]]
 
 # The honest shares that are weighed, and the log odds that a new labeler has each.
 _SHARES = np.array([0.02, 0.25, 0.5, 0.75, 0.995])
@@ -27,6 +28,7 @@ _MOST_CREDIT = 2.5
 _DOUBTED = 0.6
 _RARE_WORDS = 3  # the features that stand for what a headline is about
 _REPEAT_CREDIT = 1.3
+_MOST_SHARED = 0.3  # of two headlines' features, for them to be different stories
 
 
 @dataclass
@@ -34,7 +36,7 @@ class _Record:
     evidence: Doubles = field(default_factory=lambda: np.zeros(len(_SHARES)))
     trust: float = 1.0  # the expected honest share
     influence: float = 0.0  # how many of their contradictions were learned, by belief
-    subjects: Subjects = field(default_factory=set)
+    subjects: Subjects = field(default_factory=dict)
 
 
 class Trust:
@@ -66,14 +68,17 @@ class Trust:
         found = []
         for label, (start, end) in zip(labels, pairwise(headlines.indptr), strict=True):
             heaviest = start + np.argsort(weights[start:end], kind="stable")[-_RARE_WORDS:]
-            found.append({(int(headlines.indices[at]), label) for at in heaviest if weights[at]})
+            rare = headlines.indices[heaviest[weights[heaviest] > 0]].tolist()
+            wording = frozenset(headlines.indices[start:end].tolist())
+            found.append({(feature, label): wording for feature in rare})
         return found
 
     def observe(self, labeler: str, plausibility: float, belief: float, about: Subjects) -> None:
         """Record a label that contradicted the frozen model."""
         record = self._records.setdefault(labeler, _Record())
-        # Saying the same of one name again is how a new lender looks, however sure the model is.
-        if about & record.subjects:
+        # Saying the same of one name in another story is how a new lender looks.
+        known = about.keys() & record.subjects.keys()
+        if any(_differ(about[subject], record.subjects[subject]) for subject in known):
             plausibility = max(plausibility, _REPEAT_CREDIT)
         record.subjects |= about
         record.evidence = _MEMORY * record.evidence + np.log(_SHARES * plausibility + 1 - _SHARES)
@@ -88,3 +93,7 @@ class Trust:
         """The share of what was learned that came from labelers who are now doubted."""
         bad = sum(self._records[name].influence for name in self.doubted())
         return bad / (sum(record.influence for record in self._records.values()) or 1)
+
+
+def _differ(one: frozenset[int], other: frozenset[int]) -> bool:
+    return len(one & other) < _MOST_SHARED * len(one | other)
