@@ -164,7 +164,7 @@ class Bench:
             tables = ("[[sources]]\nname = {name!r}\nurl = {url!r}\n".format(**s) for s in sources)
             (self.folder / "idle.toml").write_text("".join(tables))
             with self.started([BANKWIRE, "run", "--config", self.folder / "idle.toml"]) as daemon:
-                time.sleep(30)
+                time.sleep(65)
                 before = processor_seconds(daemon.pid)
                 time.sleep(60)
                 share = (processor_seconds(daemon.pid) - before) / 60

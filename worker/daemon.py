@@ -1,5 +1,6 @@
 """Runs each job in a thread, rides out Redis's outages, and drains on a signal."""
 
+import ctypes
 import logging
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -39,6 +40,7 @@ def worker_jobs(client: Client, settings: Settings) -> list[Job]:
 
     def upkeep() -> None:
         tidy(client, settings.retention, server_seconds(client))
+        _return_free_memory()
 
     pause = min(_UPKEEP_SECONDS, settings.retention.total_seconds())
     return [
@@ -46,6 +48,12 @@ def worker_jobs(client: Client, settings: Settings) -> list[Job]:
         partial(repeat, "Feedback", FeedbackReader(client, settings.retention).step),
         partial(repeat, "Upkeep", upkeep, pause=pause),
     ]
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what loading a model or tagging a backlog has freed, unless it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def repeat(
