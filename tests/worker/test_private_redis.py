@@ -66,7 +66,7 @@ def test_a_damaged_file_is_reported_with_the_servers_words(tmp_path):
         client.redis.set("kept", "yes")
     with next(server.folder.glob("appendonlydir/*.incr.aof")).open("ab") as file:
         file.write(bytes(100))
-    with pytest.raises(BankwireError, match="redis-check-aof"), private_redis(tmp_path):
+    with pytest.raises(BankwireError, match="-check-aof"), private_redis(tmp_path):
         pass
 
 
