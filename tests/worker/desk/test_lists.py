@@ -36,6 +36,8 @@ def read(visitor, path, **query):
         text = visitor.get(path, params=query or None).raise_for_status().text
         return "still reading" not in text and BeautifulSoup(text, "lxml")
 
+    # Twice: the index can finish between a page's query and its notice.
+    wait_until(caught_up)
     return wait_until(caught_up)
 
 
