@@ -26,12 +26,13 @@ _MAX_CHARACTERS = {
 }
 
 
-def _check_length(name: str, value: str) -> None:
-    if len(value) > _MAX_CHARACTERS[name]:
-        raise InvalidMessageError(
-            f"{name} is too large: {len(value):,} characters, "
-            f"and the limit is {_MAX_CHARACTERS[name]:,}"
-        )
+def _check_lengths(message: Struct, *names: str) -> None:
+    for name in names:
+        if (length := len(getattr(message, name))) > _MAX_CHARACTERS[name]:
+            raise InvalidMessageError(
+                f"{name} is too large: {length:,} characters, "
+                f"and the limit is {_MAX_CHARACTERS[name]:,}"
+            )
 
 
 class Article(Struct):
@@ -48,8 +49,7 @@ class Article(Struct):
     def __post_init__(self) -> None:
         if not self.title.strip():
             raise InvalidMessageError("the article has no title")
-        for name in ("title", "summary", "body", "url", "source", "id"):
-            _check_length(name, getattr(self, name))
+        _check_lengths(self, "title", "summary", "body", "url", "source", "id")
         if self.published and self.published.tzinfo is None:
             self.published = parse_time(self.published.isoformat())
         if not self.id.strip():
@@ -99,8 +99,7 @@ class Feedback(Struct):
             )
         if self.action in ("label", "import") and not self.label:
             raise InvalidMessageError("the feedback has no label")
-        for name in ("id", "label", "labeler", "key"):
-            _check_length(name, getattr(self, name))
+        _check_lengths(self, "id", "label", "labeler", "key")
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, str]) -> Self:

@@ -10,12 +10,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from river import ensemble, linear_model
 
 from bankwire import Client
 from benchmarks.faults import Fleet, patiently
 from benchmarks.invented import invented
 from models.model import Model
+from models.online.ensembles import seed_of
+from models.online.kernels import Examples
 from models.online.live import Lesson, LiveModel
 from worker.label_log import LogEntry
 from worker.private_redis import private_redis
@@ -33,7 +36,17 @@ def beside_river(model, pairs):
     lessons = [Lesson(article.id, article, label, "simulated") for article, label in pairs]
     LiveModel(model).learn(lessons[:32])
     rates = {}
-    for name, batches in (("one at a time", [[each] for each in lessons]), ("at once", [lessons])):
+    live, start = LiveModel(model), time.perf_counter()
+    for lesson in lessons:
+        features = model.read([lesson.text]).features
+        label, seed = model.classes.index(lesson.label), seed_of(lesson.id, lesson.label)
+        one = np.array([label]), np.ones(1), np.array([seed], np.uint64)
+        examples = Examples(features, model.scores(features), *one)
+        for each in live.ensembles:
+            each.learn(examples)
+    rates["one label, both ensembles"] = len(lessons) / (time.perf_counter() - start)
+    singly = [[each] for each in lessons]
+    for name, batches in (("one label, with the guard", singly), ("a whole log", [lessons])):
         live, start = LiveModel(model), time.perf_counter()
         for batch in batches:
             live.learn(batch)

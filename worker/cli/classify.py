@@ -43,6 +43,8 @@ def classify(
 
     model = Model.load(settings.model, settings.lenders, fast=settings.fast)
     gc.freeze()
+    # Rows make no cycles, so frequent sweeps would find nothing.
+    gc.set_threshold(50_000)
     gc.enable()
     bad, done, on_terminal = BadRows(), 0, sys.stdout.isatty()
     with progress() as bars:
@@ -64,9 +66,8 @@ def _tagged(model: "Model", rows: list["Row"], bad: BadRows) -> list[Record]:
 
     for row, verdict in zip(rows, model.classify([as_item(row) for row in rows]), strict=True):
         record = row.record
-        for name in _ADDED:
-            if name in record:
-                _set_aside(record, name)
+        if not record.keys().isdisjoint(_ADDED):
+            _set_aside(record)
         if reason := problem(row):
             bad(row, reason)
             record["error"] = f"row {row.number}: {reason}"
@@ -77,9 +78,10 @@ def _tagged(model: "Model", rows: list["Row"], bad: BadRows) -> list[Record]:
     return [row.record for row in rows]
 
 
-def _set_aside(record: Record, name: str) -> None:
-    """Keep a column that the answer would overwrite: label becomes input_label."""
-    free = name
-    while free in record:
-        free = f"input_{free}"
-    record[free] = record.pop(name)
+def _set_aside(record: Record) -> None:
+    """Keep the columns that the answer would overwrite: label becomes input_label."""
+    for name in filter(record.__contains__, _ADDED):
+        free = name
+        while free in record:
+            free = f"input_{free}"
+        record[free] = record.pop(name)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from shutil import which
+from typing import Any
 from urllib.parse import unquote
 
 import msgspec
@@ -22,6 +23,7 @@ from worker.review import FOCUS
 from worker.settings import Settings
 
 _CHECK_SECONDS = 1
+_MOST_AT_ONCE = 100
 
 
 class Display:
@@ -34,9 +36,7 @@ class Display:
         model = active_model(client)
         self._label = FOCUS if model is None or FOCUS in model.classes else None
         self._stream = client.keys.tagged_as(FOCUS) if self._label else client.keys.tagged
-        # Pub/sub, so that a slow terminal costs the workers nothing.
-        self._channel = client.redis.pubsub(ignore_subscribe_messages=True)
-        self._channel.subscribe(self._stream)
+        self._position = self._newest()
 
     def greet(self, roles: Sequence[str]) -> None:
         settings = self._settings
@@ -55,13 +55,25 @@ class Display:
         notices.info(f"  {shlex.join(['redis-cli', *address, *read])}")
 
     def step(self) -> None:
-        if message := self._channel.get_message(timeout=0.5):
+        reply: Any = self._client.redis.xread({self._stream: self._position}, _MOST_AT_ONCE, 500)
+        entries = reply[0][1] if reply else []
+        for entry_id, fields in entries:
+            self._position = entry_id
             # A closed pipe or a full disk is no reason to stop tagging.
             with suppress(OSError):
-                print(headline(msgspec.json.decode(message["data"], type=Event)), flush=True)
+                print(headline(msgspec.json.decode(fields[b"data"], type=Event)), flush=True)
+        if len(entries) == _MOST_AT_ONCE:
+            # No one could read a backfill's headlines, and printing them would slow it.
+            notices.info("Too many headlines to show them all; `bankwire tail` has every one.")
+            time.sleep(_CHECK_SECONDS)
+            self._position = self._newest()
         if self._untried and time.monotonic() > self._check_at:
             self._check_at = time.monotonic() + _CHECK_SECONDS
             self._check_first_polls()
+
+    def _newest(self) -> Any:
+        newest: Any = self._client.redis.xrevrange(self._stream, count=1)
+        return newest[0][0] if newest else "0"
 
     def _check_first_polls(self) -> None:
         failing = {
