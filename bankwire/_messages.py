@@ -35,7 +35,7 @@ def _check_lengths(message: Struct, *names: str) -> None:
             )
 
 
-class Article(Struct):
+class Article(Struct, gc=False):
     """An entry of `bankwire:articles`. Without an `id`, it derives its own."""
 
     title: str

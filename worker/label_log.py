@@ -1,5 +1,6 @@
 """The label log: every accepted label and undo, in order, never trimmed."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from bankwire import Article, Client, Event, Offer
 from worker.entries import Entry, scan
 
 
-class LogEntry(Struct, kw_only=True):
+class LogEntry(Struct, kw_only=True, gc=False):
     number: int
     action: Literal["label", "undo"]
     label: str
@@ -93,5 +94,10 @@ def histories(entries: Iterable[LogEntry]) -> list[History]:
 
 def lessons(entries: Iterable[LogEntry]) -> list[LogEntry]:
     """Each article's latest label that stands, in log order."""
-    found = (history.lesson for history in histories(entries))
+    entries = list(entries)
+    counts = Counter(entry.article.id for entry in entries)
+    # Most articles have one entry, which needs no history.
+    found: list[LogEntry | None] = [each for each in entries if counts[each.article.id] == 1]
+    revised = histories(each for each in entries if counts[each.article.id] > 1)
+    found += (history.lesson for history in revised)
     return sorted(filter(None, found), key=lambda entry: entry.number)
