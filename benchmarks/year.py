@@ -3,8 +3,8 @@
 python -m benchmarks.year [--days 365] [--daily 5000]
 
 Needs Linux and libfaketime (Debian: faketime), with a redis-server on PATH that starts under it:
-conda-forge's Redis 8 does, and Debian's 7.0 does not. A quarter of the articles have a 400-word body,
-and 100 a day are labelled.
+conda-forge's Redis 8 does, and Debian's 7.0 does not. A quarter of the articles have a
+400-word body, and 100 a day are labelled.
 """
 
 import argparse

@@ -82,9 +82,7 @@ class Store:
 
     async def submit(self, articles: list[Article]) -> None:
         if articles:
-            await self._call(
-                self._client.submit, articles, max_backlog=_MAX_BACKLOG, wait=False
-            )
+            await self._call(self._client.submit, articles, max_backlog=_MAX_BACKLOG, wait=False)
 
     async def already_sent(self, articles: list[Article]) -> list[bool]:
         """Only to spare their pages: `submit` is what leaves out repeats."""
