@@ -69,7 +69,7 @@ def test_a_list_may_have_no_names(tmp_path):
     ("text", "cause"),
     [
         ("", "is empty"),
-        ("Zorvan Steel\nDelta\n", "no header names a known column"),
+        ("Zorvan Steel\nDelta\n", "no header has a column such as"),
         ("id,firm's title\n1,Zorvan\n", "no column is headed `name`"),
         ("id,name\n1,Zorvan\n2,\n", "row 3: it has no name"),
         ('id,name\n1,"Zorvan\n', "row 2: a quote is not closed"),
