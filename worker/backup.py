@@ -78,7 +78,8 @@ def restore(client: Client, path: Path) -> Contents:
                 "both, restore under another --prefix, `export --labels` there and `import` here"
             )
         present += 1
-    for model in models:
+    # Running workers would tag with the backup's previous model for as long as it was active.
+    for model in models[-1:] if model_store.active_model(client) else models:
         model_store.activate(client, model)
     _append(client, entries, present)
     if contents.audits and present < len(entries):

@@ -7,10 +7,13 @@ from threading import Event, Thread
 import pytest
 
 from bankwire import Article, Client
+from models.text import Example
+from models.training import train
 from tests.support import Worker, banking, dead_letters, events, sport, wait_until
+from worker.backup import back_up, restore
 from worker.daemon import repeat
 from worker.label_log import lessons, read_history, read_log
-from worker.model_store import active_model
+from worker.model_store import activate, active_model, roll_back
 
 
 @pytest.fixture
@@ -137,6 +140,18 @@ class TestBackup:
             assert active_model(new) == active_model(client)
             assert read_history(new, "b1").label == "Governmental"
             assert new.submit([banking()]) == [False]
+
+    def test_it_activates_no_model_but_the_backups_active_one(self, client, worker, tmp_path):
+        def tiny(word):
+            pairs = (("Banking", word), ("Global", "oil"))
+            return train([Example(f"{w} {'x' * n}", label=c) for c, w in pairs for n in range(9)])
+
+        saved = activate(client, tiny("loan"))
+        back_up(client, tmp_path / "saved.zip")
+        running = activate(client, tiny("deposit"))
+        restore(client, tmp_path / "saved.zip")
+        assert active_model(client) == saved
+        assert roll_back(client) == running
 
     def test_it_never_overwrites_other_labels(self, saved, redis_url):
         with Client(redis_url, prefix="new") as new:
