@@ -1,5 +1,6 @@
 """`bankwire run`: the daemon."""
 
+import sys
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -66,7 +67,7 @@ def run(
 
             listener = stack.enter_context(desk.listen(settings))
             jobs += desk.desk_jobs(client, settings, listener)
-            desk_link = desk.link(settings, listener)
+            desk_link = desk.link(settings, listener, on_terminal=sys.stderr.isatty())
         if "worker" in chosen:
             notices.info("Loading the model. The first run also compiles it, which takes longer.")
             jobs += daemon.worker_jobs(client, settings)

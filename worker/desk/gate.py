@@ -66,7 +66,8 @@ class Gate(BaseHTTPMiddleware):
         if not (has_link or has_header or _same(request.cookies.get(cookie, ""), session)):
             raise HTTPException(
                 401,
-                "The desk needs its token. Open the link that `bankwire run` prints.",
+                "The desk needs its token. Open the link that `bankwire run` prints in a "
+                "terminal, or add ?token= and what `bankwire desk token` prints.",
                 {"WWW-Authenticate": "Bearer"},
             )
         self._check_host_and_origin(request)

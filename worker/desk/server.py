@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import shlex
 import socket
 import sys
 from threading import Event
@@ -42,15 +43,20 @@ def listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def link(settings: Settings, listener: socket.socket) -> str:
+def link(settings: Settings, listener: socket.socket, *, on_terminal: bool) -> str:
+    """Output that is not on a terminal may be kept, so it gets no live installation's token."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     address = (settings.desk_url or local).rstrip("/")
-    # The operator knows a token that they set, and it stays out of the logs.
-    token = "<desk_token>" if settings.desk_token else quote(current_token(settings))
     note = f" (listening on {local})" if settings.desk_url else ""
-    return f"{address}/?token={token}{note}"
+    if settings.desk_token:
+        return f"{address}/?token=<desk_token>{note}"
+    token = current_token(settings)
+    if on_terminal or settings.demo:
+        return f"{address}/?token={quote(token)}{note}"
+    command = ["bankwire", "desk", "token", "--data-dir", str(settings.data_dir.resolve())]
+    return f"{address}/?token=<token>{note}; `{shlex.join(command)}` prints the token"
 
 
 def desk_jobs(client: Client, settings: Settings, listener: socket.socket) -> list[daemon.Job]:

@@ -1,11 +1,14 @@
+import os
 import re
+import shlex
 import socket
+import subprocess
 
 import httpx
 import pytest
 
 from bankwire import BankwireError, Client
-from tests.support import sport
+from tests.support import BANKWIRE, sport
 from worker.desk import server
 from worker.private_redis import private_redis
 from worker.settings import Settings
@@ -18,7 +21,8 @@ def test_a_taken_default_port_gives_way_but_a_named_one_is_an_error(monkeypatch)
         with server.listen(Settings()) as listener:
             host, free = listener.getsockname()
             assert host == "127.0.0.1" and free != port
-            assert server.link(Settings(), listener).startswith(f"http://127.0.0.1:{free}/?token=")
+            link = server.link(Settings(), listener, on_terminal=True)
+            assert link.startswith(f"http://127.0.0.1:{free}/?token=")
         with pytest.raises(BankwireError, match=f"port {port}: the port is taken"):
             server.listen(Settings(desk_port=port))
 
@@ -26,16 +30,38 @@ def test_a_taken_default_port_gives_way_but_a_named_one_is_an_error(monkeypatch)
 def test_a_token_that_the_operator_set_stays_out_of_the_log():
     settings = Settings(desk_port=0, desk_token="s" * 20, desk_url="https://desk.example/x/")
     with server.listen(settings) as listener:
-        assert server.link(settings, listener).startswith("https://desk.example/x/?token=<desk_")
+        link = server.link(settings, listener, on_terminal=True)
+    assert link.startswith("https://desk.example/x/?token=<desk_token> ")
 
 
-def test_the_desk_runs_alone_on_a_shared_redis(daemon, worker, redis_url):
+def test_the_link_opens_the_desk_from_a_terminal(redis_url):
+    screen, terminal = os.openpty()
+    command = [BANKWIRE, "run", "--roles", "desk", "--redis-url", redis_url, "--desk-port", "0"]
+    with subprocess.Popen(command, stderr=terminal) as process, os.fdopen(screen) as lines:
+        os.close(terminal)
+        try:
+            link = next(line for line in lines if line.startswith("The desk: ")).split()[-1]
+            assert httpx.get(link).status_code == 200
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def test_the_demos_link_is_whole_in_a_log_too():
+    settings = Settings(desk_port=0, demo=True)
+    with server.listen(settings) as listener:
+        link = server.link(settings, listener, on_terminal=False)
+    assert link.endswith(f"/?token={server.current_token(settings)}")
+
+
+def test_the_desk_runs_alone_and_logs_how_to_get_its_token(daemon, worker, redis_url, cli):
     worker.tag(sport())
     running = daemon("--roles", "desk", "--redis-url", redis_url, "--desk-port", 0)
-    link = re.search(r"http://\S+", running.output)[0]
-    assert "cricket" in httpx.get(link.replace("/?", "/news?")).text
+    address, command = re.search(r"(http://\S+)\?token=<token>; `(.*)`", running.output).groups()
+    token = cli(*shlex.split(command)[1:]).stdout.strip()
+    assert "cricket" in httpx.get(f"{address}news?token={token}").text
     assert running.stop() == 0
-    assert running.output.count(link.partition("=")[2]) == 1
+    assert token not in running.output
 
 
 def test_pages_say_so_while_redis_is_down_and_then_recover(start_desk, tmp_path):
