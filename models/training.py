@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from models.classes import refuse_too_many
 from models.encoder.training import Tuning, check, fit_encoder
 from models.errors import DataError
 from models.features import Reader
@@ -15,8 +16,6 @@ from models.fitting.fresh import Progress, fit_fresh
 from models.model import Model
 from models.storage import Manifest
 from models.text import Example, Text
-
-MAX_CLASSES = 100
 
 
 def train(
@@ -94,11 +93,7 @@ def _classes(examples: Sequence[Example], known: tuple[str, ...]) -> tuple[str, 
         raise DataError("There are no labelled rows to train on")
     if len(classes) < 2:
         raise DataError(f"Training needs two classes or more, and every row is {classes[0]!r}")
-    if len(classes) > MAX_CLASSES:
-        raise DataError(
-            f"There are {len(classes):,} classes and the limit is {MAX_CLASSES}: "
-            "is the right column taken as the label?"
-        )
+    refuse_too_many(classes)
     if lone := [label for label, count in counts.items() if count == 1 and label not in known]:
         raise DataError(f"A class needs two different examples, and {lone[0]!r} has one")
     return classes

@@ -1,6 +1,6 @@
 """The active offline model lives in Redis, so that all workers agree on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 from redis.client import Pipeline
 
-from bankwire import BankwireError, Client
+from bankwire import BankwireError, Client, InvalidMessageError
+from models.classes import spelling
 
 if TYPE_CHECKING:
     from models.model import Model
@@ -28,6 +29,21 @@ def decode_info(data: bytes | None) -> ModelInfo | None:
 def active_model(client: Client) -> ModelInfo | None:
     data: Any = client.redis.hget(client.keys.model, "active")
     return decode_info(data)
+
+
+def find_class(name: str, classes: Sequence[str]) -> str:
+    """The class that `name` spells, by the rule that training uses."""
+    wanted = spelling(name)
+    for label in classes:
+        if spelling(label) == wanted:
+            return label
+    raise InvalidMessageError(f"unknown class {name[:60]!r}: use one of {', '.join(classes)}")
+
+
+def class_named(client: Client, name: str) -> str:
+    """The active model's class that `name` spells. Until there is a model, any name passes."""
+    model = active_model(client)
+    return find_class(name, model.classes) if model else name
 
 
 def describe(model: "Model") -> ModelInfo:

@@ -1,6 +1,5 @@
 """What feedback means: log entries, events and changes to the review queue, as Redis commands."""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from msgspec.json import encode
@@ -11,23 +10,12 @@ from worker import label_log
 from worker.cases import Case, Command, read_case
 from worker.copies import copies_of, suggest
 from worker.label_log import LogEntry
+from worker.model_store import find_class
 from worker.review import SKIP_PENALTY
 
 
 class UnknownArticleError(InvalidMessageError):
     """The id has not been tagged, or not yet."""
-
-
-def find_class(name: str, classes: Iterable[str]) -> str:
-    """The class that `name` spells, in any letter case."""
-    for label in classes:
-        if _letters(label) == _letters(name):
-            return label
-    raise InvalidMessageError(f"unknown class {name[:60]!r}: use one of {', '.join(classes)}")
-
-
-def _letters(name: str) -> str:
-    return name.casefold().replace("_", "-").replace(" ", "-")
 
 
 class Settlement:

@@ -1,12 +1,11 @@
 """Read the texts, and the labels, of rows."""
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from models.classes import spelling as _spelling
 from models.data.rows import Row
 from models.errors import DataError
 from models.text import Example, Item
@@ -95,12 +94,6 @@ def training_examples(rows: Iterable[Row], known: Sequence[str], skip: Skip) -> 
         else:
             skip(row, f"it is the only example of the class {example.label[:80]!r}")
     return examples
-
-
-def _spelling(label: str) -> str:
-    """Non-Banking, non banking and NON_BANKING are one class; 1 and -1 are two."""
-    plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
-    return re.sub(r"(?<=[^\W\d])[\s_\-–]+(?=\w)", "", plain)
 
 
 def _missing(field: str, row: Row) -> DataError:

@@ -9,13 +9,13 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from models.classes import refuse_too_many
 from models.data.columns import match_columns
 from models.data.examples import Skip, training_examples
 from models.data.rows import Row
 from models.data.tables import as_text
 from models.errors import DataError
 from models.lab.tables import MISSING, read_table
-from models.training import MAX_CLASSES
 
 FOLDS = 5
 MAX_ROWS = 500_000
@@ -92,11 +92,7 @@ def check_classes(classes: Sequence[str], wanted: str) -> None:
     if len(classes) < 2:
         found = f"only {classes[0][:80]!r} has" if classes else "none has"
         raise DataError(f"Two classes or more need {wanted}, and {found}")
-    if len(classes) > MAX_CLASSES:
-        raise DataError(
-            f"There are {len(classes):,} classes and the limit is {MAX_CLASSES}: "
-            "is the right column taken as the label?"
-        )
+    refuse_too_many(classes)
 
 
 def _numbered(names: list[str], notes: list[str]) -> tuple[Labels, Labels, tuple[str, ...]]:

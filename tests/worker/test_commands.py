@@ -54,6 +54,7 @@ def test_submit_sends_good_rows_once_and_names_bad_ones(bankwire, client, tmp_pa
 def test_label_reports_what_the_worker_made_of_it(bankwire, client):
     assert bankwire("label", "b1", "non-banking").stdout == "b1 is labelled Non-Banking\n"
     assert client.event("b1").label == "Non-Banking"
+    assert bankwire("label", "s1", "NonBanking").stdout == "s1 is labelled Non-Banking\n"
     for arguments, cause in (("nobody", "Global"), "unknown id"), (("b1", "x"), "unknown class"):
         result = bankwire("label", *arguments)
         assert (result.returncode, cause in result.stderr) == (1, True)

@@ -74,3 +74,9 @@ def test_csv_keeps_its_columns_and_holds_no_formula(bankwire):
     starts = [odd[name][:2] for name in ("id", "title", "summary", "source")]
     assert starts == ["'-", "'=", "'+", "'@"]
     assert bankwire("export", "--csv", "--until", "1h").stdout == text.partition("\n")[0] + "\n"
+
+
+def test_labels_are_chosen_by_class_and_time_alone(bankwire):
+    assert ids(bankwire("export", "--labels", "--label", "global", "--since", "1h")) == "sponsor"
+    assert ids(bankwire("export", "--labels", "--until", "1h")) == ""
+    assert "only by --label" in bankwire("export", "--labels", "--kind", "tip").stderr

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
-from worker.cli import selection as by
-from worker.cli.options import REDIS, Json, Since, with_settings
+from worker.cli.options import REDIS, Json, with_options, with_settings
 from worker.cli.rows import spreadsheet_cell
+from worker.cli.selection import Selection
 
 if TYPE_CHECKING:
     from bankwire import Client
@@ -22,20 +22,14 @@ _LABEL_COLUMNS = ("label", "labeler", "labelled_at", "log_key")
 
 
 @with_settings(*REDIS, "lenders")
+@with_options(Selection)
 def export(
+    selection: Selection,
     settings: "Settings",
     labels: Annotated[
         bool,
         Option("--labels", help="Labels that stand, with their text, for `train` or `import`."),
     ] = False,
-    label: by.Label = None,
-    bank: by.Banks = None,
-    kind: by.Kinds = None,
-    min_probability: by.MinProbability = 0,
-    first_of_story: by.First = False,
-    watched: by.Watched = False,
-    since: Since = None,
-    until: by.Until = None,
     as_csv: Annotated[bool, Option("--csv", help="CSV that is safe in a spreadsheet.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -47,20 +41,19 @@ def export(
 
     if as_csv and as_json:
         raise BadParameter("choose --csv or --json")
-    if labels and (bank or kind or min_probability or first_of_story or watched):
+    since, until = selection.since, selection.until
+    if labels and selection != Selection(label=selection.label, since=since, until=until):
         raise BadParameter("labels can be chosen only by --label, --since and --until")
-    banks = by.lenders_named(settings, bank)
-    wanted = by.Selection(banks, kind, min_probability, first_of_story, watched)
+    wanted = selection.event_filter(settings)
     with connect(settings) as client:
-        label = by.class_named(client, label)
+        label = selection.class_in(client)
         rows: Iterable[object]
         if labels:
             rows = _labels(client, label, since, until)
             columns = (*Article.__struct_fields__, *_LABEL_COLUMNS)
         else:
-            rows = (
-                each for each in client.history(label, since=since, until=until) if wanted(each)
-            )
+            events = client.history(label, since=since, until=until)
+            rows = (event for event in events if wanted(event))
             columns = Event.__struct_fields__
         if as_csv:
             _write_csv(columns, map(msgspec.to_builtins, rows))

@@ -29,13 +29,11 @@ def label(
     as_json: Json = False,
 ) -> None:
     """Confirm or correct an article's class."""
-    from worker.model_store import active_model
+    from worker.model_store import class_named
     from worker.server_checks import connect
-    from worker.settlement import find_class
 
     with connect(settings) as client:
-        if model := active_model(client):
-            name = find_class(name, model.classes)
+        name = class_named(client, name)
         sent = [client.label(article_id, name, labeler)]
         _report(client, sent, f"{article_id} is labelled {name}", as_json)
 

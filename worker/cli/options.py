@@ -84,18 +84,32 @@ Command = Callable[..., None]
 
 def with_settings(*names: str) -> Callable[[Command], Command]:
     """Add `--config` and the named options to a command whose first parameter is `Settings`."""
-    shared = (*names, "config")
+    return _gathering([_option(name, *_OPTIONS[name]) for name in (*names, "config")], _settings)
+
+
+def with_options(group: type) -> Callable[[Command], Command]:
+    """Add the options that are a class's keyword fields. The command's first parameter is one."""
+    return _gathering(list(inspect.signature(group).parameters.values()), group)
+
+
+def _settings(**options: Any) -> object:
+    from worker.settings import load_settings
+
+    return load_settings(**options)
+
+
+def _gathering(
+    options: list[inspect.Parameter], build: Callable[..., object]
+) -> Callable[[Command], Command]:
+    """Typer sees `options` in place of a command's first parameter, which is built from them."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def run(**arguments: Any) -> None:
-            from worker.settings import load_settings
+        def run(*gathered: object, **arguments: Any) -> None:
+            given = {option.name: arguments.pop(option.name) for option in options}
+            command(build(**given), *gathered, **arguments)
 
-            settings = load_settings(**{name: arguments.pop(name) for name in shared})
-            command(settings, **arguments)
-
-        own = list(inspect.signature(command).parameters.values())[1:]
-        parameters = own + [_option(name, *_OPTIONS[name]) for name in shared]
+        parameters = list(inspect.signature(command).parameters.values())[1:] + options
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         return run

@@ -1,5 +1,6 @@
 """The options by which `tail` and `export` choose events."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from worker.cli.options import moment
+from worker.cli.options import Since, moment
 
 if TYPE_CHECKING:
     from bankwire import Client, Event
@@ -23,53 +24,52 @@ class KindName(StrEnum):
     roundup = "roundup"
 
 
-Label = Annotated[str | None, Option(metavar="CLASS", help="Only this class.")]
-Banks = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="Only this lender, by name or alias, in any class. Repeatable."),
-]
-Kinds = Annotated[
-    list[KindName] | None, Option(case_sensitive=False, help="Only this kind. Repeatable.")
-]
-MinProbability = Annotated[
-    float, Option(min=0, max=1, help="Only classes at least this probable, or given by a labeler.")
-]
-First = Annotated[bool, Option("--first-of-story", help="Only the first article of each story.")]
-Watched = Annotated[bool, Option("--watched", help="Only articles that match the watchlist.")]
-Until = Annotated[
-    datetime | None, Option(parser=moment, metavar="TIME", help="Only events before this time.")
-]
-
-
-@dataclass
+@dataclass(kw_only=True)
 class Selection:
-    banks: set[str]
-    kinds: list[KindName] | None
-    min_probability: float
-    first_of_story: bool
-    watched: bool
+    label: Annotated[str | None, Option(metavar="CLASS", help="Only this class.")] = None
+    bank: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Only this lender, by name or alias, in any class. Repeatable."
+        ),
+    ] = None
+    kind: Annotated[
+        list[KindName] | None, Option(case_sensitive=False, help="Only this kind. Repeatable.")
+    ] = None
+    min_probability: Annotated[
+        float,
+        Option(min=0, max=1, help="Only classes at least this probable, or given by a labeler."),
+    ] = 0
+    first_of_story: Annotated[
+        bool, Option("--first-of-story", help="Only the first article of each story.")
+    ] = False
+    watched: Annotated[
+        bool, Option("--watched", help="Only articles that match the watchlist.")
+    ] = False
+    since: Since = None
+    until: Annotated[
+        datetime | None, Option(parser=moment, metavar="TIME", help="Only events before this time.")
+    ] = None
 
-    def __call__(self, event: "Event") -> bool:
-        # Whoever may have been shown an article must see its corrections.
-        is_probable = event.revision > 1 or event.probabilities[event.label] >= self.min_probability
-        return (
-            is_probable
-            and (not self.banks or any(bank.casefold() in self.banks for bank in event.banks))
-            and (not self.kinds or event.kind in self.kinds)
+    def class_in(self, client: "Client") -> str | None:
+        from worker.model_store import class_named
+
+        return class_named(client, self.label) if self.label else None
+
+    def event_filter(self, settings: "Settings") -> Callable[["Event"], bool]:
+        """For all but the class and the times, which pick the stream and the part of it."""
+        banks = _lenders_named(settings, self.bank)
+        return lambda event: (
+            # Whoever may have been shown an article must see its corrections.
+            (event.revision > 1 or event.probabilities[event.label] >= self.min_probability)
+            and (not banks or any(bank.casefold() in banks for bank in event.banks))
+            and (not self.kind or event.kind in self.kind)
             and (event.first_of_story or not self.first_of_story)
             and (bool(event.watchlist) or not self.watched)
         )
 
 
-def class_named(client: "Client", label: str | None) -> str | None:
-    from worker.model_store import active_model
-    from worker.settlement import find_class
-
-    model = active_model(client) if label else None
-    return find_class(label, model.classes) if label and model else label
-
-
-def lenders_named(settings: "Settings", names: list[str] | None) -> set[str]:
+def _lenders_named(settings: "Settings", names: list[str] | None) -> set[str]:
     """The names that events use for these lenders, in lower case."""
     if not names:
         return set()

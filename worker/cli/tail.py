@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from worker.cli import selection as by
 from worker.cli.logs import log_to_stderr
-from worker.cli.options import REDIS, Json, Since, with_settings
+from worker.cli.options import REDIS, Json, with_options, with_settings
 from worker.cli.output import print_json, say
+from worker.cli.selection import Selection
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -19,19 +19,13 @@ if TYPE_CHECKING:
 
 
 @with_settings(*REDIS, "lenders")
+@with_options(Selection)
 def tail(
+    selection: Selection,
     settings: "Settings",
-    label: by.Label = None,
-    bank: by.Banks = None,
-    kind: by.Kinds = None,
-    min_probability: by.MinProbability = 0,
-    first_of_story: by.First = False,
-    watched: by.Watched = False,
     last: Annotated[
         int, Option("--last", "-n", min=0, help="Begin with this many past events.")
     ] = 10,
-    since: Since = None,
-    until: by.Until = None,
     limit: Annotated[int | None, Option(min=1, help="Stop after this many events.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -40,10 +34,9 @@ def tail(
     from worker.server_checks import connect
 
     log_to_stderr()
-    banks = by.lenders_named(settings, bank)
-    wanted = by.Selection(banks, kind, min_probability, first_of_story, watched)
+    wanted, since, until = selection.event_filter(settings), selection.since, selection.until
     with connect(settings) as client:
-        label = by.class_named(client, label)
+        label = selection.class_in(client)
         events: Iterable[Event]
         if until:
             events = filter(wanted, client.history(label, since=since, until=until))

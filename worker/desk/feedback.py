@@ -13,7 +13,7 @@ from worker.desk.context import Desk
 from worker.desk.receipt import Receipt, compare, settle
 from worker.desk.review import article_of, next_card
 from worker.label_log import last_number, read_history
-from worker.settlement import find_class
+from worker.model_store import find_class
 
 _KEPT_RECEIPTS = 200
 
