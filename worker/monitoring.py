@@ -1,10 +1,6 @@
 """`/metrics` for Prometheus, and `/healthz` and `/readyz` for a supervisor."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
-from typing import Any
 
 import redis
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, generate_latest
@@ -13,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from bankwire import BankwireError, Client
 from scrapers.health import read_health
 from worker import vitals
+from worker.serving import Answer, Server
 from worker.status import Status, read_status
 
 
@@ -83,61 +80,30 @@ def _gauges(status: Status) -> Iterator[GaugeMetricFamily]:
     )
 
 
-class _Server(ThreadingHTTPServer):
-    def __init__(self, address: tuple[str, int], client: Client, sources: Sequence[str]) -> None:
-        super().__init__(address, _Handler)
-        self._client = client
-        self._sources = sources
-        self._shared = CollectorRegistry()
-        self._shared.register(_Installation(client))
-
-    def metrics(self) -> bytes:
-        return generate_latest(REGISTRY) + generate_latest(self._shared)
-
-    def unready(self) -> list[str]:
-        try:
-            polled = {source.name for source in read_health(self._client)}
-        except redis.RedisError as error:
-            return [f"Redis: {error}"]
-        idle = [f"{name} is not being polled" for name in self._sources if name not in polled]
-        return vitals.hung() + vitals.troubles() + idle
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 10
-
-    def do_GET(self) -> None:
-        path = self.path.partition("?")[0]
-        if path == "/metrics":
-            self._answer(200, self.server.metrics(), CONTENT_TYPE_LATEST)
-        elif path in ("/healthz", "/readyz"):
-            faults = vitals.hung() if path == "/healthz" else self.server.unready()
-            self._answer(503 if faults else 200, "\n".join([*(faults or ["ok"]), ""]).encode())
-        else:
-            self._answer(404, b"Try /metrics, /healthz or /readyz\n")
-
-    def _answer(self, code: int, body: bytes, kind: str = "text/plain; charset=utf-8") -> None:
-        self.send_response(code)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: Any) -> None:
-        """Probes would drown the log."""
-
-
-@contextmanager
-def monitoring(host: str, port: int, client: Client, sources: Sequence[str]) -> Iterator[str]:
-    """Serve the checks, and give their address. `sources` are those that this process polls."""
+def _unready(client: Client, sources: Sequence[str]) -> list[str]:
     try:
-        server = _Server((host, port), client, sources)
+        polled = {source.name for source in read_health(client)}
+    except redis.RedisError as error:
+        return [f"Redis: {error}"]
+    idle = [f"{name} is not being polled" for name in sources if name not in polled]
+    return vitals.hung() + vitals.troubles() + idle
+
+
+def monitoring(host: str, port: int, client: Client, sources: Sequence[str]) -> Server:
+    """The server of the checks. `sources` are those that this process polls."""
+    shared = CollectorRegistry()
+    shared.register(_Installation(client))
+
+    def answer(path: str) -> Answer:
+        if path == "/metrics":
+            metrics = generate_latest(REGISTRY) + generate_latest(shared)
+            return Answer(200, metrics.decode(), CONTENT_TYPE_LATEST)
+        if path in ("/healthz", "/readyz"):
+            faults = vitals.hung() if path == "/healthz" else _unready(client, sources)
+            return Answer(503, "\n".join(faults) + "\n") if faults else Answer(200, "ok\n")
+        return Answer(404, "Try /metrics, /healthz or /readyz\n")
+
+    try:
+        return Server(host, port, answer)
     except OSError as error:
         raise BankwireError(f"can't serve metrics on {host}:{port}: {error.strerror}") from error
-    with server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://{host}:{server.server_port}"
-        finally:
-            server.shutdown()

@@ -54,8 +54,8 @@ def run(
         polled = sources if "scraper" in chosen else []
         if settings.metrics_port is not None:
             names = [source.name for source in polled]
-            served = monitoring(settings.metrics_host, settings.metrics_port, client, names)
-            notices.info("Metrics: %s/metrics", stack.enter_context(served))
+            server = monitoring(settings.metrics_host, settings.metrics_port, client, names)
+            notices.info("Metrics: %s/metrics", stack.enter_context(server.running()))
 
         jobs: list[daemon.Job] = []
         if private:
@@ -74,8 +74,8 @@ def run(
         if "scraper" in chosen:
             from scrapers.service import scrape
 
-            network = {"user_agent": settings.user_agent, "ca_file": settings.ca_file}
-            jobs.append(partial(scrape, sources, client, **network))  # type: ignore[arg-type]
+            agent, ca_file = settings.user_agent, settings.ca_file
+            jobs.append(partial(scrape, sources, client, user_agent=agent, ca_file=ca_file))
 
         display = Display(client, settings, polled)
         if "desk" in chosen:

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from threading import Thread
 from typing import Any, NamedTuple
+
+from worker.serving import Answer, Server
 
 MARK = "[Invented]"
 _STILL_TO_COME = 12
@@ -79,63 +79,27 @@ def _page(story: _Story) -> str:
     )
 
 
-class _Site(ThreadingHTTPServer):
-    request_queue_size = 64
-
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
-        self._stories = _stories(datetime.now(UTC).replace(microsecond=0))
-        self._in_sitemap = set(self._stories[::4])
-
-    def document(self, path: str) -> tuple[str, str] | None:
-        """A path's content type and text."""
-        now = datetime.now(UTC)
-        out = [story for story in reversed(self._stories) if story.published <= now]
-        if path == "/feed.xml":
-            listed = [story for story in out if story not in self._in_sitemap]
-            return "application/rss+xml", _feed(self.origin, listed)
-        if path == "/sitemap.xml":
-            listed = [story for story in out if story in self._in_sitemap]
-            return "application/xml", _sitemap(self.origin, listed)
-        return next((("text/html", _page(story)) for story in out if story.path == path), None)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Site
-
-    def do_GET(self) -> None:
-        document = self.server.document(self.path)
-        if document is None:
-            self.send_error(404)
-            return
-        content_type, body = document[0], document[1].encode()
-        self.send_response(200)
-        self.send_header("Content-Type", f"{content_type}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_: Any) -> None:
-        """Requests are not news."""
+def _answer(origin: str, stories: list[_Story], path: str) -> Answer:
+    now, in_sitemap = datetime.now(UTC), set(stories[::4])
+    out = [story for story in reversed(stories) if story.published <= now]
+    if path == "/feed.xml":
+        listed = [story for story in out if story not in in_sitemap]
+        return Answer(200, _feed(origin, listed), "application/rss+xml; charset=utf-8")
+    if path == "/sitemap.xml":
+        listed = [story for story in out if story in in_sitemap]
+        return Answer(200, _sitemap(origin, listed), "application/xml; charset=utf-8")
+    for story in out:
+        if story.path == path:
+            return Answer(200, _page(story), "text/html; charset=utf-8")
+    return Answer(404, "No such page\n")
 
 
 @contextmanager
 def demo_sources() -> Iterator[list[dict[str, Any]]]:
     """Serve the site, and give the `[[sources]]` tables that point at it."""
-    with _Site() as site:
-        Thread(target=site.serve_forever, daemon=True).start()
-        paths = {"Invented Ledger": "/feed.xml", "Invented Courier": "/sitemap.xml"}
-        try:
-            yield [
-                {
-                    "name": name,
-                    "url": site.origin + path,
-                    "interval_seconds": _SECONDS_BETWEEN,
-                    "fetch_pages": True,
-                    "use_proxy": False,
-                }
-                for name, path in paths.items()
-            ]
-        finally:
-            site.shutdown()
+    stories = _stories(datetime.now(UTC).replace(microsecond=0))
+    server: Server = Server("127.0.0.1", 0, lambda path: _answer(server.origin, stories, path))
+    paths = {"Invented Ledger": "/feed.xml", "Invented Courier": "/sitemap.xml"}
+    polling = {"interval_seconds": _SECONDS_BETWEEN, "use_proxy": False}
+    with server.running() as origin:
+        yield [{"name": name, "url": origin + path, **polling} for name, path in paths.items()]
