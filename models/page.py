@@ -1,0 +1,22 @@
+"""Reports as single HTML pages, with their charts inline and nothing to fetch."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+)
+_templates.filters |= {
+    "count": "{:,}".format,
+    "figure": "{:.3f}".format,
+    "percent": lambda share, digits=0: f"{share:.{digits}%}",
+}
+
+
+def render(template: str, **context: object) -> str:
+    """`template` is a path inside this package, to a file that extends page.html."""
+    return _templates.get_template(template).render(context)
