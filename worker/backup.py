@@ -117,4 +117,4 @@ def _with_indexes(entries: list[LogEntry]) -> Iterator[tuple[LogEntry, str]]:
     histories: dict[str, label_log.History] = defaultdict(label_log.History)
     for entry in entries:
         histories[entry.article.id].add(entry)
-        yield entry, " ".join(str(each.number) for each in histories[entry.article.id].entries)
+        yield entry, histories[entry.article.id].numbers

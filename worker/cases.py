@@ -1,11 +1,11 @@
-"""Reading all that Redis knows of one article."""
+"""All that Redis knows of one article: its text, its tag, its offer and its labels."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from bankwire import Article, Client, Event, Offer
+from bankwire import Article, Client, Event, Keys, Offer
 from worker import label_log
 from worker.audit import Audit
 from worker.label_log import History
@@ -40,8 +40,25 @@ def read_case(client: Client, article_id: str) -> Case | None:
         return Case(last.article, last.tagged, last.offer, history)
     if not (tagged := client.event(article_id)):
         return None
-    body: Any = client.redis.get(client.keys.body(article_id)) or b""
+    return Case(article_of(client, tagged), tagged, read_offer(client, article_id), history)
+
+
+def article_of(client: Client, event: Event) -> Article:
+    body: Any = client.redis.get(client.keys.body(event.id)) or b""
+    text = (event.title, event.summary, body.decode(), event.url, event.source)
+    return Article(*text, event.published, event.id)
+
+
+def read_offer(client: Client, article_id: str) -> Offer | None:
     data: Any = client.redis.hget(client.keys.offers, article_id)
-    text = (tagged.title, tagged.summary, body.decode(), tagged.url, tagged.source)
-    offer = msgspec.json.decode(data, type=Offer) if data else None
-    return Case(Article(*text, tagged.published, article_id), tagged, offer, history)
+    return msgspec.json.decode(data, type=Offer) if data else None
+
+
+def set_offer(keys: Keys, article_id: str, offer: Offer | None) -> list[Command]:
+    """Put an article in the review queue or, with no offer, take it out."""
+    if offer is None:
+        return [("ZREM", keys.review, article_id), ("HDEL", keys.offers, article_id)]
+    return [
+        ("ZADD", keys.review, offer.priority, article_id),
+        ("HSET", keys.offers, article_id, msgspec.json.encode(offer)),
+    ]

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from msgspec.json import encode
-
 from bankwire import Client, Keys
-from worker.cases import Case, Command
+from worker.cases import Case, Command, set_offer
 from worker.review import with_suggestion
 
 STORY_KEPT = timedelta(days=7)
@@ -35,10 +33,5 @@ def suggest(keys: Keys, story: str, cases: Sequence[Case]) -> Iterator[Command]:
         if case.tagged and not case.history.label:
             offer = with_suggestion(case.tagged, case.offer, label)
             if offer != case.offer:
-                case.offer, article_id = offer, case.article.id
-                if offer:
-                    yield ("ZADD", keys.review, offer.priority, article_id)
-                    yield ("HSET", keys.offers, article_id, encode(offer))
-                else:
-                    yield ("ZREM", keys.review, article_id)
-                    yield ("HDEL", keys.offers, article_id)
+                case.offer = offer
+                yield from set_offer(keys, case.article.id, offer)

@@ -49,6 +49,15 @@ class History:
         else:
             self.standing = [each for each in self.standing if each.number != entry.undoes]
 
+    def latest_by(self, labeler: str) -> LogEntry | None:
+        """The label that this labeler's undo would withdraw."""
+        return next((each for each in reversed(self.standing) if each.labeler == labeler), None)
+
+    @property
+    def numbers(self) -> str:
+        """The entries' numbers, as the `labelled` hash keeps them for `read_history`."""
+        return " ".join(str(entry.number) for entry in self.entries)
+
     @property
     def label(self) -> str | None:
         return self.standing[-1].label if self.standing else None

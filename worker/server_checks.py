@@ -2,11 +2,14 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import redis
 
 from bankwire import BankwireError, Client, private_socket, without_secrets
+from worker.private_redis import private_redis
 from worker.settings import Settings
 
 DATA_FORMAT = 1
@@ -27,6 +30,14 @@ def connect(settings: Settings) -> Client:
             f"{DATA_FORMAT}: upgrade bankwire"
         )
     return client
+
+
+@contextmanager
+def installation(settings: Settings) -> Iterator[Client]:
+    """Starts the private server if need be, for commands that work with the daemon stopped."""
+    server = nullcontext() if settings.redis_url else private_redis(settings.home)
+    with server, connect(settings) as client:
+        yield client
 
 
 def check_fit_for_daemon(client: Client) -> None:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bankwire import Client, Event, Feedback, InvalidMessageError
 from worker import label_log
-from worker.cases import Case, Command, read_case
+from worker.cases import Case, Command, read_case, set_offer
 from worker.copies import copies_of, suggest
 from worker.label_log import LogEntry
 from worker.model_store import find_class
@@ -48,22 +48,18 @@ class Settlement:
             self.commands.append(("SET", receipt, "", "EX", self._seconds))
 
     def _label(self, case: Case, label: str, labeler: str, at: datetime) -> None:
-        theirs = [entry.label for entry in case.history.standing if entry.labeler == labeler]
-        if not (theirs and theirs[-1] == label == case.history.label):
+        theirs = case.history.latest_by(labeler)
+        if not (theirs and theirs.label == label == case.history.label):
             self._record(case, label, labeler, at, undoes=None)
-        article_id = case.article.id
-        self.commands += [
-            ("ZREM", self._keys.review, article_id),
-            ("HDEL", self._keys.offers, article_id),
-            ("DEL", self._keys.lease(article_id)),
-        ]
+        self.commands += set_offer(self._keys, case.article.id, None)
+        self.commands.append(("DEL", self._keys.lease(case.article.id)))
         self._suggest_to_copies(case)
 
     def _undo(self, case: Case, labeler: str, at: datetime) -> None:
-        theirs = [entry for entry in case.history.standing if entry.labeler == labeler]
+        theirs = case.history.latest_by(labeler)
         if not theirs:
             raise InvalidMessageError(f"{labeler!r} has no label on {case.article.id!r} to undo")
-        self._record(case, theirs[-1].label, labeler, at, undoes=theirs[-1].number)
+        self._record(case, theirs.label, labeler, at, undoes=theirs.number)
         self._offer_again(case)
         self._suggest_to_copies(case)
 
@@ -79,10 +75,7 @@ class Settlement:
 
     def _offer_again(self, case: Case) -> None:
         if case.offer and case.history.label is None:
-            self.commands += [
-                ("ZADD", self._keys.review, case.offer.priority, case.article.id),
-                ("HSET", self._keys.offers, case.article.id, encode(case.offer)),
-            ]
+            self.commands += set_offer(self._keys, case.article.id, case.offer)
 
     def _record(
         self, case: Case, label: str, labeler: str, at: datetime, undoes: int | None
@@ -112,10 +105,9 @@ class Settlement:
             if audit := case.audit:
                 tagged_at = tagged.tagged_at.timestamp()
                 self.commands.append(("ZADD", self._keys.audits, tagged_at, encode(audit)))
-        numbers = " ".join(str(each.number) for each in case.history.entries)
         self.commands += [
             ("XADD", self._keys.labels, f"{entry.number}-0", "data", encode(entry)),
-            ("HSET", self._keys.labelled, case.article.id, numbers),
+            ("HSET", self._keys.labelled, case.article.id, case.history.numbers),
         ]
 
     def _announce(self, tagged: Event, revision: int, previous: str, label: str | None) -> None:

@@ -1,1 +1,1 @@
-"""The steps of training. Only `models.training` imports these, since they load scikit-learn."""
+"""The steps of training. They load scikit-learn, so nothing that only tags imports them."""

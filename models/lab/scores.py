@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from models.evaluation import Scores, score
 from models.lab.datasets import Labels
@@ -41,8 +41,7 @@ def summarise(folds: Sequence[Answers], classes: tuple[str, ...], *, sets_aside:
     truth = np.concatenate([fold.truth for fold in folds])
     answers = np.concatenate([fold.scores.argmax(axis=1) for fold in folds])
     fits = np.concatenate([fold.fits for fold in folds])
-    confusion = np.zeros((len(classes),) * 2, np.int64)
-    np.add.at(confusion, (truth, answers), 1)
+    confusion = confusion_matrix(truth, answers, labels=range(len(classes)))
     present = np.unique(truth)
     recalls = confusion.diagonal()[present] / confusion.sum(axis=1)[present]
     areas = [

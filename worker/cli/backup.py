@@ -1,7 +1,5 @@
 """`bankwire backup` and `restore`: labels and models, to and from a file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +9,6 @@ from worker.cli.options import REDIS, with_settings
 from worker.cli.output import printable
 
 if TYPE_CHECKING:
-    from bankwire import Client
     from worker.backup import Contents
     from worker.settings import Settings
 
@@ -24,12 +21,13 @@ def backup(settings: "Settings", file: File) -> None:
     from bankwire import BankwireError
     from worker.backup import back_up
     from worker.model_store import active_model
+    from worker.server_checks import installation
 
     # An empty backup of the wrong place must not replace a good one.
     nothing = BankwireError("no worker has run here, so there is nothing to back up")
     if not settings.redis_url and not settings.home.exists():
         raise nothing
-    with _installation(settings) as client:
+    with installation(settings) as client:
         if active_model(client) is None:
             raise nothing
         _report("Saved", back_up(client, file))
@@ -39,20 +37,10 @@ def backup(settings: "Settings", file: File) -> None:
 def restore(settings: "Settings", file: File) -> None:
     """Bring back the labels and models in a backup. It never removes a label."""
     from worker import backup
+    from worker.server_checks import installation
 
-    with _installation(settings) as client:
+    with installation(settings) as client:
         _report("Restored", backup.restore(client, file))
-
-
-@contextmanager
-def _installation(settings: "Settings") -> Iterator["Client"]:
-    """The private server is started if need be, so these work with the daemon stopped."""
-    from worker.private_redis import private_redis
-    from worker.server_checks import connect
-
-    server = nullcontext() if settings.redis_url else private_redis(settings.home)
-    with server, connect(settings) as client:
-        yield client
 
 
 def _report(verb: str, contents: "Contents") -> None:

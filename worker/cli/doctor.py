@@ -1,6 +1,5 @@
 """`bankwire doctor`: whether the sources, the proxy and Redis can be used from this network."""
 
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typer import Exit
@@ -55,12 +54,10 @@ def _check_redis(settings: "Settings") -> Finding:
 
     from bankwire import BankwireError, without_secrets
     from worker import server_checks
-    from worker.private_redis import private_redis
 
     name = without_secrets(settings.redis_url) if settings.redis_url else "private"
     try:
-        server = nullcontext() if settings.redis_url else private_redis(settings.home)
-        with server, server_checks.connect(settings) as client:
+        with server_checks.installation(settings) as client:
             server_checks.check_fit_for_daemon(client)
             info: Any = client.redis.info()
     except (BankwireError, RedisError) as error:

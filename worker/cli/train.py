@@ -57,7 +57,7 @@ def train(
     Bad rows are named and left out. Use the model with --model, or roll it out with
     `bankwire model activate`.
     """
-    import numpy as np
+    from sklearn.metrics import confusion_matrix
 
     from models import training
     from models.data.examples import as_item, training_examples, with_text
@@ -99,8 +99,8 @@ def train(
     if encoder:
         (out / _CHECKPOINT).unlink()
 
-    confusion = np.zeros((len(model.classes),) * 2, np.int64)
-    np.add.at(confusion, (model.reference.labels, model.reference.scores.argmax(axis=1)), 1)
+    truth, answers = model.reference.labels, model.reference.scores.argmax(axis=1)
+    confusion = confusion_matrix(truth, answers, labels=range(len(model.classes)))
     held_out = score(confusion, model.classes)
     counts = dict(sorted(Counter(example.label for example in examples).items()))
     blend = model.manifest.encoder

@@ -63,7 +63,10 @@ class Desk:
         }
         return self.html(request, template, **shared | context)
 
-    def page(self, request: Request, name: str, **context: Any) -> Response:
+    def page(self, request: Request, name: str, part: str, **context: Any) -> Response:
+        """The whole page, or only its `part` when the script asks for that."""
+        if "part" in request.query_params:
+            return self.part(request, part, **context)
         try:
             rules: object = read_rules(self.settings, self.classes())
         except BankwireError as error:

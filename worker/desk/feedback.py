@@ -8,10 +8,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bankwire import Article, Client, Feedback, InvalidMessageError
+from bankwire import Client, Feedback, InvalidMessageError
+from worker.cases import read_case
 from worker.desk.context import Desk
 from worker.desk.receipt import Receipt, compare, settle
-from worker.desk.review import article_of, next_card
+from worker.desk.review import next_card
 from worker.label_log import last_number, read_history
 from worker.model_store import find_class
 
@@ -57,7 +58,8 @@ class Receipts:
         client, action = desk.client, form.get("action", "label")
         if action not in ("label", "skip", "undo"):
             raise HTTPException(400, "Not saved: the action must be label, skip or undo.")
-        article = _article(client, article_id)
+        if not (case := read_case(client, article_id)):
+            raise HTTPException(404, "Not saved: that article is no longer kept.")
         try:
             label = "" if action == "skip" else find_class(form.get("label", ""), desk.classes())
             # A form that is sent twice counts once.
@@ -68,7 +70,7 @@ class Receipts:
         if action == "undo":
             _check_undo(client, feedback)
 
-        number = last_number(client)
+        article, number = case.article, last_number(client)
         before = desk.mirror.opinion_at(number, article, label) if label else None
         receipt = Receipt(client.send(feedback), feedback, article, label, number, before)
         with self._lock:
@@ -78,19 +80,11 @@ class Receipts:
         return receipt
 
 
-def _article(client: Client, article_id: str) -> Article:
-    if event := client.event(article_id):
-        return article_of(client, event)
-    if entries := read_history(client, article_id).entries:
-        return entries[-1].article
-    raise HTTPException(404, "Not saved: that article is no longer kept.")
-
-
 def _check_undo(client: Client, undo: Feedback) -> None:
     """An undo withdraws the labeler's latest label, which an old page may not be showing."""
     if not client.redis.xlen(client.keys.feedback):
-        standing = read_history(client, undo.id).standing
-        if [each.label for each in standing if each.labeler == undo.labeler][-1:] != [undo.label]:
+        latest = read_history(client, undo.id).latest_by(undo.labeler)
+        if latest is None or latest.label != undo.label:
             raise HTTPException(
                 409, f"Nothing undone: {undo.label} is not your latest label on it."
             )

@@ -36,6 +36,4 @@ def health(desk: Desk, request: Request) -> Response:
         "window": charts.WINDOW,
         "focus": FOCUS,
     }
-    if "part" in request.query_params:
-        return desk.part(request, "figures.html", **context)
-    return desk.page(request, "health", **context)
+    return desk.page(request, "health", "figures.html", **context)

@@ -29,15 +29,17 @@ def history(desk: Desk, request: Request) -> Response:
     query, index = request.query_params, desk.index
     filters = {name: query[name] for name in ("labeler", "disputed") if query.get(name)}
     index.refresh()
-    conditions, values = ["number < ?"], [whole_number(request, "before") or 2**62]
+    conditions = ["number < ?"]
+    values: list[int | str] = [whole_number(request, "before") or 2**62]
     if "disputed" in filters:
         conditions.append("disputed AND NOT withdrawn")
     if "labeler" in filters:
         conditions.append("labeler = ?")
+        values.append(filters["labeler"])
     found = index.query(
         f"SELECT number, id, withdrawn, disputed FROM labels WHERE {' AND '.join(conditions)} "
         f"ORDER BY number DESC LIMIT {PAGE + 1}",
-        *(*values, *filter(None, [filters.get("labeler")])),
+        *values,
     )
     context = {
         "filters": filters,
@@ -49,9 +51,7 @@ def history(desk: Desk, request: Request) -> Response:
             f"ORDER BY 2 DESC LIMIT {_MAX_LABELERS}"
         ),
     }
-    if "part" in query:
-        return desk.part(request, "labels.html", **context)
-    return desk.page(request, "history", **context)
+    return desk.page(request, "history", "labels.html", **context)
 
 
 def _rows(desk: Desk, found: list[tuple[int, str, int, int]]) -> list[Row]:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -51,13 +52,13 @@ def news(desk: Desk, request: Request) -> Response:
     desk.index.refresh()
     leads, older = _leads(desk.index, filters, whole_number(request, "before"))
     context = {"filters": filters, "stories": _stories(desk, leads), "older": older}
-    if "part" in query:
-        return desk.part(request, "stories.html", **context)
-    choices = {
-        name: [value for (value,) in desk.index.query(f"{sql} ORDER BY 1 LIMIT {_MAX_CHOICES}")]
-        for name, sql in _CHOICES.items()
-    }
-    return desk.page(request, "news", choices=choices, **context)
+    return desk.page(request, "news", "stories.html", choices=partial(_choices, desk), **context)
+
+
+def _choices(desk: Desk, name: str) -> list[str]:
+    """A filter's values. Only the whole page asks for them."""
+    sql = f"{_CHOICES[name]} ORDER BY 1 LIMIT {_MAX_CHOICES}"
+    return [value for (value,) in desk.index.query(sql)]
 
 
 def _leads(index: Index, filters: dict[str, str], before: int) -> tuple[dict[str, str], int]:

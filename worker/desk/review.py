@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bankwire import Article, Client, Event, Offer
+from bankwire import Article, Event, Offer
+from worker.cases import article_of
 from worker.desk.context import Desk
 from worker.desk.mirror import Opinion
 from worker.heartbeat import read_workers
@@ -53,9 +54,7 @@ class Card(NamedTuple):
 
 def review(desk: Desk, request: Request) -> Response:
     desk.mirror.sync(_FIRST_LOAD_SECONDS)
-    if "part" in request.query_params:
-        return desk.part(request, "card.html", **next_card(desk, request))
-    return desk.page(request, "review", **next_card(desk, request))
+    return desk.page(request, "review", "card.html", **next_card(desk, request))
 
 
 def next_card(desk: Desk, request: Request, *, moves_on: bool = False) -> dict[str, Any]:
@@ -70,9 +69,3 @@ def next_card(desk: Desk, request: Request, *, moves_on: bool = False) -> dict[s
     earlier = [(entry, entry in history.standing) for entry in labels]
     opinion = None if item.offer.reason == "audit" else desk.mirror.opinion(article)
     return {"card": Card(article, item.event, item.offer, earlier, opinion)}
-
-
-def article_of(client: Client, event: Event) -> Article:
-    body: Any = client.redis.get(client.keys.body(event.id)) or b""
-    text = (event.title, event.summary, body.decode(), event.url, event.source)
-    return Article(*text, event.published, event.id)

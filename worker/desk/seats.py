@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import msgspec
-
-from bankwire import Client, Offer, ReviewItem
+from bankwire import Client, ReviewItem
+from worker.cases import read_offer
 
 _LEASE_SECONDS = 300
 
@@ -46,14 +45,10 @@ class Seat:
             self._client.redis.delete(self._key, self._client.keys.lease(held))
 
     def _held(self) -> str | None:
-        server = self._client.redis
+        server, keys = self._client.redis, self._client.keys
         held: Any = server.get(self._key)
-        is_ours = held and server.get(self._client.keys.lease(held.decode())) == self._name
+        is_ours = held and server.get(keys.lease(held.decode())) == self._labeler.encode()
         return str(held.decode()) if is_ours else None
-
-    @property
-    def _name(self) -> bytes:
-        return self._labeler.encode()
 
     def _hold(self, article_id: str) -> None:
         pipeline = self._client.redis.pipeline()
@@ -63,6 +58,6 @@ class Seat:
         pipeline.execute()
 
     def _queued(self, article_id: str) -> ReviewItem | None:
-        offer: Any = self._client.redis.hget(self._client.keys.offers, article_id)
-        event = offer and self._client.event(article_id)
-        return ReviewItem(event, msgspec.json.decode(offer, type=Offer)) if event else None
+        offer = read_offer(self._client, article_id)
+        event = self._client.event(article_id)
+        return ReviewItem(event, offer) if event and offer else None
