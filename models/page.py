@@ -4,6 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from models.wording import counted
+
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -12,6 +14,7 @@ _templates = Environment(
 )
 _templates.filters |= {
     "count": "{:,}".format,
+    "counted": counted,
     "figure": "{:.3f}".format,
     "percent": lambda share, digits=0: f"{share:.{digits}%}",
 }

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from models.wording import counted
+
 
 class GuardReport(Struct, frozen=True):
     state: Literal["frozen", "learning", "damped", "fallback"]
@@ -17,11 +19,14 @@ class GuardReport(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
+        labels = counted(self.labels, "label")
+        labels_do = counted(self.labels, "label does", "labels do")
+        whose = "its" if self.labels == 1 else "their"
         learned = {
             "frozen": "no labels yet, so the frozen model answers",
-            "learning": f"learning from {self.labels:,} labels",
-            "damped": f"{self.labels:,} labels do some harm, so their effect is reduced",
-            "fallback": f"{self.labels:,} labels do harm, so it fell back to the frozen model",
+            "learning": f"learning from {labels}",
+            "damped": f"{labels_do} some harm, so {whose} effect is reduced",
+            "fallback": f"{labels_do} harm, so it fell back to the frozen model",
         }[self.state]
         doubted = ", ".join(self.doubted_labelers)
         return f"{learned}; doubts the labels of {doubted}" if doubted else learned

@@ -102,6 +102,7 @@ def test_status_counts_what_there_is(bankwire):
     assert (status["model"], status["events"], status["labelled_articles"]) == ("default-1", 3, 1)
     assert (len(status["workers"]), status["problems"]) == (1, [])
     assert "appendonly off" in bankwire("status").stdout
+    assert "1 article labelled;" in bankwire("status").stdout
 
 
 def test_dead_letters_can_be_listed_and_retried(bankwire, client):

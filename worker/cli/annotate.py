@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from models.wording import counted
 from worker.cli.compare import steps
 from worker.cli.options import Json
 from worker.cli.output import say
@@ -70,14 +71,15 @@ def annotate(
     unsure = sum(each.confidence < SURE for each in found.values())
     sizes = sorted(Counter(filter(None, given)).items())
     say("Given: " + ", ".join(f"{name} {count:,}" for name, count in sizes))
-    say(f"Model-labelled: {len(found):,} rows, of which {unsure:,} need review.")
+    need = counted(unsure, "needs", "need")
+    say(f"Model-labelled: {counted(len(found), 'row')}, of which {need} review.")
     for at in sorted(found, key=lambda at: found[at].confidence)[:review]:
         row, (label, confidence) = usable[at], found[at]
         text = as_item(row)
         opening = (text.title or text.summary or text.body)[:100]
         say(f"Least sure: row {row.number}, {label} {confidence:.2f}: {opening}")
     if bad.count:
-        say(f"{bad.count:,} of {len(rows):,} rows could not be used.")
+        say(f"{bad.count:,} of {counted(len(rows), 'row')} could not be used.")
         raise Exit(1)
 
 

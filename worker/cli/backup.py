@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+from models.wording import counted
 from worker.cli.options import REDIS, with_settings
 from worker.cli.output import printable
 
@@ -45,4 +46,5 @@ def restore(settings: "Settings", file: File) -> None:
 
 def _report(verb: str, contents: "Contents") -> None:
     model = contents.models.get("active", "none")
-    print(printable(f"{verb} {contents.labels:,} log entries and the model {model}"))
+    entries = counted(contents.labels, "log entry", "log entries")
+    print(printable(f"{verb} {entries} and the model {model}"))

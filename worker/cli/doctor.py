@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from typer import Exit
 
+from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, printable, say
 
@@ -32,7 +33,7 @@ def doctor(settings: "Settings", json: Json = False) -> None:
 
     sources = load_sources(settings.sources)
     network = Network(sources, settings.user_agent, settings.ca_file)
-    say(f"Checking Redis and {len(sources)} sources, as {network.user_agent!r}...")
+    say(f"Checking Redis and {counted(len(sources), 'source')}, as {network.user_agent!r}...")
     redis = _check_redis(settings)
     trials = threads.run(try_sources(sources, network))
     findings = [redis, *_check_proxies(trials), *map(_source_finding, trials)]
@@ -72,7 +73,7 @@ def _check_proxies(trials: list["Trial"]) -> list[Finding]:
     for proxy in dict.fromkeys(trial.proxy for trial in trials if trial.proxy):
         through = [trial.health for trial in trials if trial.proxy == proxy]
         if answered := sum(each.state != "unreachable" for each in through):
-            outcome = "ok", f"{answered} of {len(through)} sources answered through it"
+            outcome = "ok", f"{answered} of {counted(len(through), 'source')} answered through it"
         else:
             outcome = "failed", f"no source answered through it: {through[0].detail}"
         findings.append(Finding("proxy", proxy, *outcome))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show, show_table
@@ -63,14 +64,14 @@ def evaluate(
 
 def _summarise(result: "Evaluation", skipped: int) -> None:
     show(
-        f"{result.model}: {result.items:,} items scored, {skipped:,} left out.",
+        f"{result.model}: {counted(result.items, 'item')} scored, {skipped:,} left out.",
         f"Macro-F1 {_ranged(result.macro_f1, result.macro_f1_interval)}",
         f"Accuracy {_ranged(result.accuracy, result.accuracy_interval)}",
         f"Expected calibration error {result.calibration_error:.3f}",
         f"Marked for review: {result.review_share:.0%} of the items, "
         f"holding {result.errors_in_review:.0%} of the errors",
+        f"Given a second opinion: {result.second_opinion_share:.0%} of the items",
     )
-    print(f"Given a second opinion: {result.second_opinion_share:.0%} of the items")
     for source, scores in [("", result), *result.sources.items()]:
         rows = [
             [

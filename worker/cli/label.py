@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit
 
+from models.wording import counted
 from worker.cli.options import REDIS, Json, Labeler, Since, with_settings
 from worker.cli.output import print_json, printable, say
 from worker.cli.rows import BadRows, Columns, Encoding, from_spreadsheet_cell, rows_of
@@ -114,7 +115,7 @@ def import_labels(
     labels = messages(rows_of([file], columns, encoding), read, bad)
     with connect(settings) as client:
         sent = [client.send(feedback) for feedback in labels]
-        _report(client, sent, f"Imported {len(sent):,} labels", as_json)
+        _report(client, sent, f"Imported {counted(len(sent), 'label')}", as_json)
     if bad.count:
         raise Exit(1)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, printable, say
 
@@ -53,7 +54,7 @@ def preview(
     for article in shown:
         (print_json if json else _print_article)(article)
     if listing.sitemaps:
-        say(f"This is an index of {len(listing.sitemaps):,} sitemaps. Preview one of them:")
+        say(f"This is an index of {counted(len(listing.sitemaps), 'sitemap')}. Preview one:")
         for url in listing.sitemaps:
             say(f"  {url}")
     elif left_out := len(listing.articles) - len(shown):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, printable, progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of
@@ -79,7 +80,7 @@ def _in_order(examples: list["Example"]) -> list["Example"]:
 
 
 def _show(outcome: "Outcome") -> None:
-    print(f"{outcome.items:,} items. Guard: {outcome.guard.summary}.\n")
+    print(f"{counted(outcome.items, 'item')}. Guard: {outcome.guard.summary}.\n")
     print(f"{'':<10}Macro-F1  Accuracy")
     for name, f1 in outcome.macro_f1.items():
         print(f"{name:<10}{f1:>8.4f}  {outcome.accuracy[name]:>8.4f}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from typer import Exit
 
+from models.wording import counted
 from worker.cli.options import REDIS, Json, with_settings
 from worker.cli.output import print_json, printable
 
@@ -48,11 +49,11 @@ def _sections(state: "Status") -> dict[str, list[str]]:
         "Articles": [f"{queues.waiting:,} waiting{oldest}; {queues.in_progress:,} being tagged"],
         "Events": [f"{state.events:,} kept{by_class}"],
         "Labels": [
-            f"{state.labelled_articles:,} articles labelled; {queues.review:,} to review; "
-            f"{queues.feedback:,} feedback entries waiting"
+            f"{counted(state.labelled_articles, 'article')} labelled; {queues.review:,} to review; "
+            f"{counted(queues.feedback, 'feedback entry', 'feedback entries')} waiting"
         ],
         "Audit": list(_audit(state.audit)),
-        "Dead": [f"{queues.dead:,} entries could not be used"],
+        "Dead": [f"{counted(queues.dead, 'entry', 'entries')} could not be used"],
         "Warnings": state.warnings,
         "Problems": state.problems,
     }
@@ -75,8 +76,8 @@ def _sources(state: "Status") -> Iterator[str]:
 def _audit(report: "AuditReport") -> Iterator[str]:
     if report.focus_labels_needed:
         yield (
-            f"{report.labels:,} audit items labelled; Banking recall and precision need "
-            f"{report.focus_labels_needed} more that are Banking"
+            f"{counted(report.labels, 'audit item')} labelled; Banking recall and precision need "
+            f"{counted(report.focus_labels_needed, 'more that is', 'more that are')} Banking"
         )
         return
     yield f"Banking, from {report.labels:,} audit labels, with 95% intervals"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
@@ -109,8 +110,9 @@ def train(
         print_json(summary | {"classes": counts, "held_out": held_out, "encoder": blend})
         return
     low, high = held_out.macro_f1_interval
+    used = counted(len(examples), "row")
     show(
-        f"Saved {model.name} in {out}: {len(examples):,} rows used, {bad.count:,} left out.",
+        f"Saved {model.name} in {out}: {used} used, {bad.count:,} left out.",
         ", ".join(f"{label} {count:,}" for label, count in counts.items()),
         f"Macro-F1 on {held_out.items:,} held-out rows: {held_out.macro_f1:.3f} "
         f"({low:.3f} to {high:.3f}).",

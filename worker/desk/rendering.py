@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from models.wording import counted
 from worker.desk.charts import INDIA
 
 STATIC = Path(__file__).with_name("static")
@@ -71,6 +72,7 @@ _templates = Environment(
 _templates.filters |= {
     "age": _age,
     "colour": _colour,
+    "counted": counted,
     "digest": lambda value: _digest(repr(value).encode()),
     "indian_time": _indian_time,
     "marked": _marked,
