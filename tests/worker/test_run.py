@@ -65,6 +65,16 @@ def test_when_no_source_answers_it_points_to_the_demo(daemon, cli, tmp_path):
     assert "no source can be reached" in json.loads(status.stdout)["problems"]
 
 
+def test_a_headline_that_the_locale_lacks_stops_nothing(daemon, cli, client, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    monkeypatch.setenv("BANKWIRE_REDIS_URL", client.url)
+    running = daemon("--roles", "worker", "--fast")
+    client.submit([banking(source="₹ Daily")])
+    running.wait_for("(? Daily)")
+    assert "(? Daily)" in cli("tail", "--limit", 1).stdout
+    assert running.stop() == 0
+
+
 def test_sigterm_finishes_the_batch_in_hand(daemon, client, redis_url):
     running = daemon("--roles", "worker", "--redis-url", redis_url)
     client.submit(banking(str(number)) for number in range(5_000))

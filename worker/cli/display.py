@@ -16,7 +16,7 @@ import msgspec
 from bankwire import Client, Event, default_data_dir, without_secrets
 from scrapers.health import read_health
 from scrapers.sources import Source
-from worker.cli.headlines import headline
+from worker.cli.headlines import print_headline
 from worker.cli.logs import notices
 from worker.model_store import active_model
 from worker.review import FOCUS
@@ -61,7 +61,7 @@ class Display:
             self._position = entry_id
             # A closed pipe or a full disk is no reason to stop tagging.
             with suppress(OSError):
-                print(headline(msgspec.json.decode(fields[b"data"], type=Event)), flush=True)
+                print_headline(msgspec.json.decode(fields[b"data"], type=Event))
         if len(entries) == _MOST_AT_ONCE:
             # No one could read a backfill's headlines, and printing them would slow it.
             notices.info("Too many headlines to show them all; `bankwire tail` has every one.")

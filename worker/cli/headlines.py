@@ -1,12 +1,19 @@
 """An event as one line for a person."""
 
+import sys
 from datetime import UTC, datetime
 
 from bankwire import Event
 from worker.cli.output import printable
 
 
-def headline(event: Event) -> str:
+def print_headline(event: Event) -> None:
+    """What the locale can't spell, such as ₹ in Latin-1, becomes a question mark."""
+    encoding = sys.stdout.encoding if sys.stdout else "utf-8"
+    print(_headline(event).encode(encoding, "replace").decode(encoding), flush=True)
+
+
+def _headline(event: Event) -> str:
     if event.event == "tagged":
         doubt = "?" if event.needs_review else ""
         verdict = f"{event.label} {event.probabilities[event.label]:.0%}{doubt}"

@@ -30,7 +30,7 @@ def tail(
     as_json: Json = False,
 ) -> None:
     """Follow events as they are published. With --until, print past ones and stop."""
-    from worker.cli.headlines import headline
+    from worker.cli.headlines import print_headline
     from worker.server_checks import connect
 
     log_to_stderr()
@@ -46,7 +46,4 @@ def tail(
                 label, since=since, last=last, where=wanted, on_missed=lambda gap: say(str(gap))
             )
         for event in islice(events, limit):
-            if as_json:
-                print_json(event)
-            else:
-                print(headline(event), flush=True)
+            (print_json if as_json else print_headline)(event)
