@@ -60,8 +60,12 @@ class Receipts:
             raise HTTPException(400, "Not saved: the action must be label, skip or undo.")
         if not (case := read_case(client, article_id)):
             raise HTTPException(404, "Not saved: that article is no longer kept.")
+        classes = desk.classes()
+        # The model may have changed since the label was given, and lack its class.
+        if action == "undo" and (latest := case.history.latest_by(labeler)):
+            classes = (latest.label, *(name for name in classes if name != latest.label))
         try:
-            label = "" if action == "skip" else find_class(form.get("label", ""), desk.classes())
+            label = "" if action == "skip" else find_class(form.get("label", ""), classes)
             # A form that is sent twice counts once.
             key = f"{form['nonce']}:{action}:{label}"[:500] if "nonce" in form else ""
             feedback = Feedback(article_id, label, labeler, action, key)  # type: ignore[arg-type]

@@ -11,7 +11,7 @@ from tests.models.invented import HARD
 from tests.support import banking, dead_letters, sport, wait_until
 from worker import model_store
 from worker.desk.mirror import Mirror
-from worker.label_log import last_number, read_log
+from worker.label_log import last_number, read_history, read_log
 from worker.settings import Settings
 
 
@@ -140,3 +140,18 @@ def test_classes_and_rules_follow_the_model(start_desk, client, cli):
     assert not rules.select("b, img, a[href^=javascript]")
     path.write_text("é", "utf-16")
     assert "not saved as UTF-8" in asha.get("/").text
+
+
+def test_a_label_can_be_undone_after_the_model_has_lost_its_class(site, client):
+    site.tag(Article("monsoon flood", id="r1"))
+    asha = site.visitor("Asha")
+    asha.submit("/feedback", id="r1", label="Global")
+    site.settle()
+    pairs = (("Rain", "monsoon"), ("Oil", "crude"))
+    examples = [Example(f"{word} {'x' * n}", label=name) for name, word in pairs for n in range(9)]
+    model_store.activate(client, train(examples))
+
+    assert asha.submit("/feedback", id="r1", label="Global").status_code == 400
+    assert asha.submit("/feedback", id="r1", label="Global", action="undo").status_code == 200
+    site.settle()
+    assert read_history(client, "r1").label is None
