@@ -84,16 +84,26 @@ def test_review_labels_and_skips_from_the_keyboard(bankwire, client):
     assert list(wait_until(lambda: standing(client)).values()) == ["Global"]
 
 
+def test_review_stops_quietly_at_the_end_of_input_and_frees_its_item(bankwire, client):
+    client.redis.delete(client.keys.review)
+    client.submit([Article("山山 水水 火火", id="u1")])
+    wait_until(lambda: client.redis.zcard(client.keys.review))
+
+    result = bankwire("review", input="")
+    assert (result.returncode, result.stderr.strip()) == (0, "")
+    assert client.claim("ravi").event.id == "u1"
+
+
 def test_exported_labels_can_be_imported_elsewhere(bankwire, client, redis_url, tmp_path):
     client.submit([banking("-1", summary='=Long, "quoted"\ntext')])
-    bankwire("label", "--labeler", "ravi", "--", "-1", "Global")
+    bankwire("label", "--labeler", "@ravi", "--", "-1", "Global")
     (tmp_path / "labels.csv").write_text(bankwire("export", "--labels", "--csv").stdout)
 
     with Client(redis_url, prefix="other") as other:
         assert "Queued" in bankwire("import", "labels.csv", "--prefix", "other").stdout
         Worker(other).drain()
         (ours,), (theirs,) = read_log(client), read_log(other)
-    assert (theirs.article, theirs.label, theirs.labeler) == (ours.article, "Global", "ravi")
+    assert (theirs.article, theirs.label, theirs.labeler) == (ours.article, "Global", "@ravi")
 
 
 def test_status_counts_what_there_is(bankwire):

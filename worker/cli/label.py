@@ -108,7 +108,7 @@ def import_labels(
     def read(row: "Row") -> "Feedback":
         fields = {name: from_spreadsheet_cell(value) for name, value in row.fields.items()}
         article = Article.from_fields(fields)
-        name = str(row.record.get("labeler") or labeler)
+        name = from_spreadsheet_cell(str(row.record.get("labeler") or labeler))
         return Feedback(article.id, fields.get("label", ""), name, "import", article=article)
 
     bad = BadRows()

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from typer import prompt
+from typer import Abort, prompt
 
 from worker.cli.options import REDIS, Json, Labeler, with_settings
 from worker.cli.output import print_json, printable, say
@@ -57,6 +57,9 @@ def _ask(client: "Client", item: "ReviewItem", labeler: str) -> bool:
     try:
         while answer not in choices:
             answer = prompt(menu).strip().lower()
+    except Abort:  # Ctrl-C, or the end of the input
+        print()
+        return False
     finally:
         if answer in classes:
             client.label(article_id, classes[answer], labeler)
