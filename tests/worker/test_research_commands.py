@@ -138,3 +138,15 @@ def test_a_label_that_may_mean_none_must_be_explained(save):
         run("annotate", file)
     lines = run("annotate", file, "--blank", "NA", "--json").stdout.splitlines()
     assert {json.loads(line)["label"] for line in lines} == {"Cooking", "Gardens", "Sailing"}
+
+
+def test_a_piped_comparison_keeps_its_lines_in_order(save, cli, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    file = save(["text", "label"], ([each.title, each.label] for each in EXAMPLES))
+    done = cli("compare", file, "--learners", "logistic", "--protocol", "Both", check=True)
+    assert done.stdout.splitlines()[:4] == [
+        "60 rows used, 0 left out.",
+        "Cooking 30, Gardens 20, Sailing 10",
+        "",
+        "75/25 split",
+    ]

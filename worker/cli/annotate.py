@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from models.wording import counted
-from worker.cli.compare import steps
 from worker.cli.options import Json
 from worker.cli.output import say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, write_rows
+from worker.cli.slowness import steps
 
 if TYPE_CHECKING:
     from models.data.rows import Row

@@ -1,25 +1,22 @@
 """`bankwire compare`: learners against balancing methods, as in the studies."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
-from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
 from worker.cli.options import Json
-from worker.cli.output import print_json, progress, say
+from worker.cli.output import print_json, say
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show, show_table
+from worker.cli.slowness import steps
 
 if TYPE_CHECKING:
-    from models.fitting.fresh import Progress
     from models.lab.comparison import Comparison
 
 _EXTRA = ("imblearn", "snowballstemmer")
-_LOG_SECONDS = 15
 
 
 def compare(
@@ -73,7 +70,9 @@ def compare(
         "learners": _chosen(learners, methods.LEARNERS, "--learners"),
         "samplers": _chosen(samplers, methods.SAMPLERS, "--samplers"),
     }
-    protocols = _chosen(protocol.replace("both", "split,cv"), comparison.PROTOCOLS, "--protocol")
+    protocols = _chosen(
+        protocol.lower().replace("both", "split,cv"), comparison.PROTOCOLS, "--protocol"
+    )
     if len(studies) > 1:
         raise BadParameter("choose one", param_hint="--preset")
     if html and (html.is_dir() or not html.parent.is_dir()):  # fail now, not after the run
@@ -112,22 +111,6 @@ def compare(
         raise Exit(1)
 
 
-@contextmanager
-def steps(doing: str) -> Iterator["Progress"]:
-    """Progress as a bar on a terminal, and elsewhere as a line now and then."""
-    with progress() as bars:
-        bar, logged = bars.add_task(doing, total=None), monotonic()
-
-        def step(done: int, total: int) -> None:
-            nonlocal logged
-            bars.update(bar, completed=done, total=total)
-            if bars.disable and monotonic() - logged > _LOG_SECONDS:
-                say(f"{doing}: step {done + 1:,} of {total:,}")
-                logged = monotonic()
-
-        yield step
-
-
 def _chosen(text: str, known: Collection[str], option: str) -> list[str]:
     names = list(dict.fromkeys(text.lower().replace(",", " ").split()))
     for name in names:
@@ -147,11 +130,11 @@ def _keywords(path: Path) -> list[str]:
 
 
 def _show(result: "Comparison", skipped: int) -> None:
-    print(f"{result.rows:,} rows used, {skipped:,} left out.")
+    show(f"{result.rows:,} rows used, {skipped:,} left out.")
     show(", ".join(f"{name} {count:,}" for name, count in result.classes.items()))
     for title, cells in result.ranked().items():
         scored = [(cell, cell.result) for cell in cells if cell.result]
-        print(f"\n{title}")
+        show("", title)
         show_table(
             ["Learner", "Sampler", "Accuracy", "Macro-F1", "G-mean", "AUC", "Seconds"],
             (

@@ -1,17 +1,21 @@
-"""Tells whoever brings a large file that there is a quicker way."""
+"""What a slow command tells whoever waits: how far it has got, and any quicker way."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
-from worker.cli.output import say
+from worker.cli.output import progress, say
 
 if TYPE_CHECKING:
     from models.data.rows import Row
+    from models.fitting.fresh import Progress
     from models.model import Model
 
 _LARGE_BYTES, _MANY_ROWS = 10_000_000, 10_000
+_LOG_SECONDS = 15
 
 
 def noting_slowness(rows: Iterator["Row"], file: Path, model: "Model") -> Iterator["Row"]:
@@ -26,3 +30,19 @@ def noting_slowness(rows: Iterator["Row"], file: Path, model: "Model") -> Iterat
             )
         yield row
     yield from rows
+
+
+@contextmanager
+def steps(doing: str) -> Iterator["Progress"]:
+    """Progress as a bar on a terminal, and elsewhere as a line now and then."""
+    with progress() as bars:
+        bar, logged = bars.add_task(doing, total=None), monotonic()
+
+        def step(done: int, total: int) -> None:
+            nonlocal logged
+            bars.update(bar, completed=done, total=total)
+            if bars.disable and monotonic() - logged > _LOG_SECONDS:
+                say(f"{doing}: step {done + 1:,} of {total:,}")
+                logged = monotonic()
+
+        yield step
