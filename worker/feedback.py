@@ -9,7 +9,7 @@ from bankwire import Client, Feedback, InvalidMessageError
 from worker import model_store
 from worker.backlog import read_backlog
 from worker.entries import DeadLetter, Entry, decode, milliseconds_of, time_of, warn_of
-from worker.lua import load_script
+from worker.lua import Script
 from worker.settlement import Settlement, UnknownArticleError
 
 _BATCH = 100
@@ -21,7 +21,7 @@ class FeedbackReader:
     def __init__(self, client: Client, retention: timedelta) -> None:
         self._client = client
         self._retention = retention
-        self._script = load_script(client.redis, "settle")
+        self._script = Script(client.redis, "settle")
 
     def step(self) -> None:
         reply: Any = self._client.redis.xread({self._client.keys.feedback: "0"}, _BATCH, _BLOCK_MS)

@@ -39,6 +39,8 @@ class Inbox:
         self._reclaim_at = 0.0
         self._cursor = b"0-0"
         self._has_leftovers = False
+        # More new entries are likely waiting, and may be taken before the last are finished.
+        self.is_behind = False
 
     def open(self) -> None:
         """Join the group. Call it again after an error, which may have hidden a delivery."""
@@ -51,7 +53,7 @@ class Inbox:
             except redis.ResponseError as error:
                 if "BUSYGROUP" not in str(error):
                     raise
-        self._has_leftovers = True
+        self._has_leftovers, self.is_behind = True, False
 
     def take(self, then: Callable[[Pipeline], object]) -> tuple[Batch, list[Any]]:
         """Whatever is waiting, after a short block if nothing is.
@@ -59,16 +61,20 @@ class Inbox:
         `then` adds commands that run the moment the entries arrive, in the same round trip.
         Their replies are returned with the batch.
         """
-        deliveries = self._deliveries_of_next_leftover()
-        if not deliveries and self._reclaim():
+        deliveries = 0 if self.is_behind else self._deliveries_of_next_leftover()
+        if not (deliveries or self.is_behind) and self._reclaim():
             deliveries = self._deliveries_of_next_leftover()
         position = "0" if deliveries else ">"
         count = 1 if deliveries >= _SUSPECT_AFTER else BATCH
         pipeline = self._server.pipeline(transaction=False)
-        pipeline.xreadgroup(WORKERS, self.consumer, {self._stream: position}, count, _BLOCK_MS)
+        block = None if self.is_behind else _BLOCK_MS
+        pipeline.xreadgroup(WORKERS, self.consumer, {self._stream: position}, count, block)
         then(pipeline)
         reply, *others = pipeline.execute()
         entries: list[Entry] = reply[0][1] if reply else []
+        self.is_behind = (
+            len(entries) == BATCH and not deliveries and time.monotonic() < self._reclaim_at
+        )
         if deliveries >= _CONDEMNED_AFTER:
             reason = f"a worker died each of the {deliveries} times that it took this entry"
             return Batch([], [DeadLetter.of(*entry, reason) for entry in entries]), others

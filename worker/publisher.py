@@ -1,6 +1,6 @@
 """Publishing a batch of events, giving them stories and acknowledging their entries, atomically."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +11,7 @@ from bankwire import WORKERS, Client, Event, Offer
 from models.matching.sketches import SKETCH, Sketches
 from models.matching.stories import CAPACITY
 from worker.entries import DeadLetter
-from worker.lua import load_script
+from worker.lua import Script
 from worker.review import QUEUE_LIMIT, with_suggestion
 from worker.stories import Stories
 
@@ -45,12 +45,20 @@ class Tagged(NamedTuple):
         )
 
 
+class Outcome(NamedTuple):
+    """What is to become of a batch's entries."""
+
+    entry_ids: list[bytes]
+    tagged: Tagged
+    dead: list[DeadLetter]
+
+
 class Publisher:
     def __init__(self, client: Client, stories: Stories, retention: timedelta) -> None:
         self._server = client.redis
         self._keys = keys = client.keys
         self._stories = stories
-        self._script = load_script(client.redis, "publish")
+        self._script = Script(client.redis, "publish")
         self._fixed_keys = [
             *(keys.articles, keys.tagged, keys.published, keys.labelled, keys.queued, keys.dead),
             *(keys.review, keys.offers, keys.watchlist, keys.stories, keys.copies, keys.asked),
@@ -65,20 +73,22 @@ class Publisher:
             CAPACITY,
         ]
 
-    def finish(
-        self, entry_ids: Sequence[bytes], tagged: Tagged, dead: Sequence[DeadLetter]
-    ) -> None:
-        """The script publishes nothing when it answers `behind` or `repeats`, so we try again."""
-        outcome = b""
-        while outcome != b"published":
-            if not self._stories.catch_up() and outcome == b"behind":
+    def publish(self, outcome: Outcome, meanwhile: Callable[[], object]) -> None:
+        """The script publishes nothing when it answers `behind` or `repeats`, so we try again.
+
+        `meanwhile` is called during each try.
+        """
+        answer = b""
+        while answer != b"published":
+            if not self._stories.catch_up() and answer == b"behind":
                 self._stories.forget()  # the log has been emptied, or has lost its end
-            outcome, detail = self._try(entry_ids, tagged, dead)
-            if outcome == b"repeats":
-                tagged = tagged.without(set(detail))
+            answer, detail = self._try(outcome, meanwhile)
+            if answer == b"repeats":
+                outcome = outcome._replace(tagged=outcome.tagged.without(set(detail)))
         self._stories.accept(detail)
 
-    def _try(self, entry_ids: Sequence[bytes], tagged: Tagged, dead: Sequence[DeadLetter]) -> Any:
+    def _try(self, outcome: Outcome, meanwhile: Callable[[], object]) -> Any:
+        entry_ids, tagged, dead = outcome
         events = tagged.events
         log_entry = self._stories.propose(events, tagged.sketches)
         labels = {label: at for at, label in enumerate({event.label for event in events}, 1)}
@@ -108,6 +118,7 @@ class Publisher:
                 msgspec.msgpack.encode(batch),
                 *map(_encode, events),
             ],
+            meanwhile,
         )
 
     def _with_suggestions(

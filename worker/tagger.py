@@ -2,7 +2,10 @@
 
 import gc
 import logging
-from collections.abc import Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import redis
 
@@ -14,10 +17,12 @@ from worker.events import EventMaker
 from worker.heartbeat import Heartbeat
 from worker.inbox import Batch, Inbox
 from worker.learning import Learning
-from worker.publisher import Publisher, Tagged
+from worker.publisher import Outcome, Publisher, Tagged
 from worker.second_opinions import SecondOpinions
 from worker.settings import Settings
 from worker.stories import Stories
+
+_STEP_SECONDS = 0.5  # a step through a backlog ends by then, to beat or to stop
 
 _log = logging.getLogger("bankwire.worker")
 
@@ -26,45 +31,60 @@ class Tagger:
     def __init__(self, client: Client, settings: Settings) -> None:
         self._events = EventMaker(settings)
         self._stories = Stories(client, StoryIndex(self._events.sketcher.lexicon.choices))
-        self.inbox = Inbox(client, settings.reclaim_seconds)
+        self._inbox = Inbox(client, settings.reclaim_seconds)
         self.learning = Learning(client, settings.model, settings.lenders)
         self._publisher = Publisher(client, self._stories, settings.retention)
-        self._heartbeat = Heartbeat(client, self.inbox.consumer)
+        self._heartbeat = Heartbeat(client, self._inbox.consumer)
         self._second_opinions = SecondOpinions(settings.fast)
-        self._unfinished: Batch | None = None
+        # Batches that Redis refuses are retried from here: a redelivery would count against them.
+        self._in_hand: deque[Batch] = deque()
         # Or each full collection, every few batches, would walk all of Numba's objects.
         gc.freeze()
 
     def prepare(self) -> None:
-        self.inbox.open()
+        self._inbox.open()
         self.learning.resume()
         self._stories.catch_up()
 
     def step(self) -> None:
-        """Tag one batch, with every label that was logged before it arrived."""
-        # A batch that Redis refused is retried from memory: a redelivery would count against it.
-        if self._unfinished is None:
-            self._unfinished, changes = self.inbox.take(then=self.learning.ask_for_changes)
-            self.learning.apply(*changes)
-        self.finish(self._unfinished)
-        self._unfinished = None
+        """Finish a batch. In a backlog go on, tagging each while Redis publishes the one before."""
+        if not self._in_hand:
+            self.take()
+        deadline = time.monotonic() + _STEP_SECONDS
+        outcome = self._work_out(self._in_hand[0])
+        while self._inbox.is_behind and time.monotonic() < deadline:
+            self.take()
+            following = cache(partial(self._work_out, self._in_hand[1]))
+            self._publish(outcome, meanwhile=following)
+            outcome = following()
+        self._publish(outcome)
         self._heartbeat.beat(self.learning.current)
+
+    def take(self) -> Batch:
+        """Take a batch in hand, and learn every label that was logged before it arrived."""
+        batch, changes = self._inbox.take(then=self.learning.ask_for_changes)
+        self._in_hand.append(batch)
+        self.learning.apply(*changes)
+        return batch
 
     def close(self) -> None:
         self._heartbeat.leave()
 
-    def finish(self, batch: Batch) -> None:
+    def _work_out(self, batch: Batch) -> Outcome:
         fast = not self._second_opinions.allowed(len(batch.entries))
         entry_ids = [entry[0] for entry in batch.entries] + [each.entry_id for each in batch.dead]
-        if not entry_ids:
+        tagged, dead = self._tag(batch.entries, fast)
+        return Outcome(entry_ids, tagged, dead + batch.dead)
+
+    def _publish(self, outcome: Outcome, meanwhile: Callable[[], object] = lambda: None) -> None:
+        if outcome.entry_ids:
+            self._publisher.publish(outcome, meanwhile)
+            meters.count_batch(outcome.entry_ids)
+            warn_of(outcome.dead)
+        else:
             self._events.notice_edits()
             self._stories.catch_up()
-            return
-        tagged, dead = self._tag(batch.entries, fast)
-        dead += batch.dead
-        self._publisher.finish(entry_ids, tagged, dead)
-        meters.count_batch(entry_ids)
-        warn_of(dead)
+        self._in_hand.popleft()
 
     def _tag(self, entries: Sequence[Entry], fast: bool) -> tuple[Tagged, list[DeadLetter]]:
         articles, dead = [], []

@@ -29,9 +29,9 @@ def stories(tagged):
 
 
 def take(worker, *articles):
-    """A batch that the worker holds, and has yet to finish."""
+    """The worker then holds these articles, and finishes them at its next step."""
     worker.client.submit(articles)
-    return worker.tagger.inbox.take(then=lambda _: None)[0]
+    worker.tagger.take()
 
 
 def unreadable(article_id):
@@ -55,18 +55,16 @@ def test_copies_share_a_story_in_a_batch_across_batches_and_after_a_restart(clie
 def test_copies_sent_at_once_to_three_workers_give_one_story_and_one_first(client):
     workers, start = [Worker(client) for _ in range(3)], Barrier(3)
 
-    def finish(worker, batch):
+    def finish(worker):
         start.wait()
-        worker.tagger.finish(batch)
+        worker.tagger.step()
 
     with ThreadPoolExecutor(3) as threads:
         for amount in range(30):
             title = f"RBI fines Kestrel Bank Rs {101 + 2 * amount} lakh"
-            batches = [
+            for number, worker in enumerate(workers):
                 take(worker, Article(title, id=f"{amount}-{number}"))
-                for number, worker in enumerate(workers)
-            ]
-            list(threads.map(finish, workers, batches))
+            list(threads.map(finish, workers))
     published = events(client)
     assert len(published) == 90
     for at in range(0, 90, 3):
@@ -77,16 +75,17 @@ def test_copies_sent_at_once_to_three_workers_give_one_story_and_one_first(clien
 
 def test_a_worker_overtaken_at_the_last_moment_gives_up_its_first(client, worker, monkeypatch):
     other = Worker(client)
-    ours, theirs = take(worker, banking("a"), sport()), [take(other, banking("b"))]
+    take(worker, banking("a"), sport())
+    take(other, banking("b"))
     script = worker.tagger._publisher._script
 
     def overtaken(*arguments):
-        if theirs:
-            other.tagger.finish(theirs.pop())
+        if not client.event("b"):
+            other.tagger.step()
         return script(*arguments)
 
     monkeypatch.setattr(worker.tagger._publisher, "_script", overtaken)
-    worker.tagger.finish(ours)
+    worker.tagger.step()
     assert stories(map(client.event, ["b", "a", "s1"])) == [("b", True), ("b", False), ("s1", True)]
 
 

@@ -11,6 +11,8 @@ from bankwire import WORKERS, Article, Client
 from models.online.live import LiveModel
 from tests.support import Worker, banking, dead_letters, events, sport, wait_until
 from worker.backlog import read_backlog
+from worker.inbox import BATCH
+from worker.lua import Script
 
 
 def ids(found):
@@ -136,10 +138,10 @@ def test_a_paused_worker_repeats_nothing_when_it_wakes(client):
     paused, other = Worker(client), Worker(client, reclaim_seconds=0.05)
     client.submit([banking()])
     client.redis.xadd(client.keys.articles, {"summary": "No headline"})
-    batch, _ = paused.tagger.inbox.take(lambda pipeline: None)
+    paused.tagger.take()
     other.drain()
 
-    paused.tagger.finish(batch)
+    paused.tagger.step()
     assert (len(events(client)), len(dead_letters(client))) == (1, 1)
 
 
@@ -149,9 +151,8 @@ def test_an_entry_that_keeps_killing_workers_is_set_aside_but_not_its_batch(clie
     for _ in range(20):
         time.sleep(0.02)
         tagger = Worker(client, reclaim_seconds=0.01).tagger
-        batch, _ = tagger.inbox.take(lambda pipeline: None)
-        if not any(fields[b"title"] == b"Poison" for _, fields in batch.entries):
-            tagger.finish(batch)
+        if not any(fields[b"title"] == b"Poison" for _, fields in tagger.take().entries):
+            tagger.step()
         if read_backlog(client).oldest_ms is None:
             break
 
@@ -180,6 +181,39 @@ def test_a_write_that_would_fail_halfway_changes_nothing(client, worker):
     worker.drain()
     assert ids(events(client)) == ["b1", "s1"]
     assert dead_letters(client) == []
+
+
+@pytest.mark.parametrize("count", [2 * BATCH, 2 * BATCH + 7])
+def test_a_backlog_is_published_once_and_in_order(client, worker, count):
+    client.redis.xadd(client.keys.articles, {"summary": "No headline"})
+    for number in [*range(BATCH - 1), 0, *range(BATCH - 1, count - 2)]:
+        client.redis.xadd(client.keys.articles, banking(str(number)).to_fields())
+    worker.drain()
+
+    assert ids(events(client)) == [str(number) for number in range(count - 2)]
+    assert [event["first_of_story"] for event in events(client)].count(True) == 1
+    assert len(dead_letters(client)) == 1
+
+
+def test_a_backlog_that_redis_refuses_is_neither_hoarded_nor_blamed(client, worker):
+    client.redis.set("bankwire:tagged:banking", "in the way")
+    client.submit(banking(str(number)) for number in range(3 * BATCH))
+    for _ in range(8):
+        with pytest.raises(redis.ResponseError):
+            worker.tagger.step()
+        worker.tagger.prepare()
+    assert read_backlog(client).waiting >= BATCH
+
+    client.redis.delete("bankwire:tagged:banking")
+    worker.drain()
+    assert ids(events(client)) == [str(number) for number in range(3 * BATCH)]
+    assert dead_letters(client) == []
+
+
+def test_a_scripts_unread_reply_reaches_no_other_command(client):
+    with pytest.raises(ZeroDivisionError):
+        Script(client.redis, "settle")([], [], meanwhile=lambda: 1 / 0)
+    assert client.redis.echo("mine") == b"mine"
 
 
 def test_a_user_without_channels_still_publishes_to_streams(client, redis_url):
