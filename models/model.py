@@ -127,14 +127,13 @@ class Model:
         unsure = ~reading.readable | (chances.max(axis=1) < SURE)
         classes = self.classes
         verdicts = [
-            Verdict(classes[best], dict(zip(classes, row, strict=False)), review, [], False)
-            for best, row, review in zip(
-                chances.argmax(axis=1).tolist(),
-                chances.round(4).tolist(),
-                unsure.tolist(),
-                strict=True,
-            )
+            Verdict(classes[best], {}, review, [], False)
+            for best, review in zip(chances.argmax(axis=1).tolist(), unsure.tolist(), strict=True)
         ]
+        # A class at a time, as a dict made from each row takes twice as long.
+        for name, column in zip(classes, chances.round(4).T.tolist(), strict=True):
+            for verdict, chance in zip(verdicts, column, strict=True):
+                verdict.probabilities[name] = chance
         for row, lender in reading.lenders.tolist():
             name = self.reader.lender_names[lender]
             if name not in verdicts[row].banks:
@@ -165,10 +164,11 @@ class Scored:
         if self._encoder and blend:
             unsure = softmax(frozen + corrections).max(axis=1) < blend.threshold
             asked = np.flatnonzero(unsure & self.reading.readable).tolist()
+            if new := [row for row in asked if row not in self._opinions]:
+                opinions = self._encoder.score_all([self._texts[row] for row in new])
+                self._opinions.update(zip(new, opinions, strict=True))
             frozen = frozen.copy()
             for row in asked:
-                if row not in self._opinions:
-                    self._opinions[row] = self._encoder.score(self._texts[row])
                 frozen[row] = blend.of(frozen[row], self._opinions[row])
         return frozen + corrections, asked
 

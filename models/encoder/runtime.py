@@ -1,6 +1,8 @@
 """Run a fine-tuned encoder."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +14,7 @@ from models.errors import DamagedModelError
 from models.text import Text
 
 GRAPH, TOKENIZER, NOTICE = FILES = ("encoder.onnx", "encoder-tokenizer.json", "encoder-notice.txt")
+_THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Encoder:
@@ -26,13 +29,18 @@ class Encoder:
         tokens = np.array([tokenizer.encode(passage(text)).ids], np.int64)
         return np.asarray(session.run(None, {"tokens": tokens})[0][0])
 
+    def score_all(self, texts: Sequence[Text]) -> list[Floats]:
+        """The first loads the encoder in this thread, and the rest share the cores."""
+        with ThreadPoolExecutor(_THREADS, "encoder") as threads:
+            return [*map(self.score, texts[:1]), *threads.map(self.score, texts[1:])]
+
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
         import onnxruntime
         from tokenizers import Tokenizer
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # a worker is one core, and spare threads spin when idle
+        options.intra_op_num_threads = 1  # its own threads would spin when idle
         try:
             return (
                 Tokenizer.from_str(self.files[TOKENIZER].decode()),
