@@ -47,18 +47,18 @@ def read_rows(
     origin = "standard input" if str(path) == "-" else str(path)
 
     @lru_cache(maxsize=64)
-    def locate(names: tuple[str, ...]) -> dict[str, str]:
-        return match_columns(names, vocabulary, told)
+    def locate(names: tuple[str, ...]) -> list[tuple[str, str]]:
+        return list(match_columns(names, vocabulary, told).items())
 
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
             assert isinstance(file, io.BufferedReader)
             records, tabular = _records(file, encoding, vocabulary, told)
             for number, record, error in records:
-                fields = {
-                    field: value.strip() if type(value := record[name]) is str else as_text(value)
-                    for field, name in locate(tuple(record)).items()
-                }
+                fields = {}
+                for field, name in locate(tuple(record)):
+                    value = record[name]
+                    fields[field] = value.strip() if type(value) is str else as_text(value)
                 yield Row(number, fields, record, error, origin, tabular)
     except OSError as error:
         raise DataError(f"Cannot read {origin}: {error.strerror or error}") from error

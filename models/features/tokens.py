@@ -41,7 +41,7 @@ class Tokens(NamedTuple):
 
 def tokenize(strings: Sequence[str]) -> Tokens:
     try:
-        encoded = [string.encode() for string in strings]
+        encoded = list(map(str.encode, strings))
     except UnicodeEncodeError:  # slower, so kept for lone surrogates
         encoded = [string.encode(errors="surrogatepass") for string in strings]
     data = np.frombuffer(bytes([_END_BYTE]).join([*encoded, b""]), np.uint8)
