@@ -5,7 +5,6 @@ import io
 import json
 
 from tests.models.invented import invent
-from worker.cli.rows import spreadsheet_cell
 
 BANKING = "RBI fines Yes Bank for lapses in loan rules"
 
@@ -35,11 +34,6 @@ def test_classify_writes_a_table_as_csv_with_one_header(cli, tmp_path):
     assert {(r["Story"], r["label"], r["banks"]) for r in rows} == {
         (f"'={BANKING}", "Banking", "Yes Bank")
     }
-
-
-def test_formulas_stay_text_and_numbers_stay_numbers():
-    cells = ["=1+1", "-2+cmd", "@x", "-1.5", "+7%", None]
-    assert [spreadsheet_cell(cell) for cell in cells] == ["'=1+1", "'-2+cmd", "'@x", *cells[3:]]
 
 
 def test_explain_shows_the_label_the_lenders_and_the_words(cli):

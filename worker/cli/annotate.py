@@ -2,20 +2,18 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from models.wording import counted
 from worker.cli.options import Json
 from worker.cli.output import say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, write_rows
+from worker.cli.rows import BadRows, Columns, Encoding, free_name, rows_of, write_rows
 from worker.cli.slowness import steps
 
 if TYPE_CHECKING:
     from models.data.rows import Row
-
-Record = dict[str, Any]
 
 GIVEN, MODEL = "given", "model-labelled"
 _ADDED = ("labelled_by", "confidence", "needs_review", "error")
@@ -114,14 +112,10 @@ def _make_room(row: "Row", told: dict[str, str]) -> None:
         if plain(name) == "label" and name == source:
             row.record["label"] = label
         elif plain(name) == "label" or (name in _ADDED and not annotated):
-            row.record[_free_name(name, record)] = value
+            row.record[free_name(record, name)] = value
         elif name not in _ADDED:
             row.record[name] = value
     row.record.update(label=label, labelled_by=None if label is None else GIVEN)
-
-
-def _free_name(name: str, record: Record) -> str:
-    return _free_name(f"input_{name}", record) if name in record else name
 
 
 def _given_labels(rows: list["Row"]) -> list[str]:

@@ -9,7 +9,7 @@ from typer import Argument, Exit
 
 from worker.cli.options import Json, with_settings
 from worker.cli.output import progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, write_rows
+from worker.cli.rows import BadRows, Columns, Encoding, free_name, rows_of, write_rows
 from worker.cli.slowness import noting_slowness
 
 if TYPE_CHECKING:
@@ -67,7 +67,9 @@ def _tagged(model: "Model", rows: list["Row"], bad: BadRows) -> list[Record]:
     for row, verdict in zip(rows, model.classify([as_item(row) for row in rows]), strict=True):
         record = row.record
         if not record.keys().isdisjoint(_ADDED):
-            _set_aside(record)
+            for name in filter(record.__contains__, _ADDED):
+                record[free_name(record, name)] = record[name]
+                del record[name]
         if reason := problem(row):
             bad(row, reason)
             record["error"] = f"row {row.number}: {reason}"
@@ -76,12 +78,3 @@ def _tagged(model: "Model", rows: list["Row"], bad: BadRows) -> list[Record]:
             record["needs_review"], record["banks"] = verdict.needs_review, verdict.banks
             record["second_opinion"] = verdict.second_opinion
     return [row.record for row in rows]
-
-
-def _set_aside(record: Record) -> None:
-    """Keep the columns that the answer would overwrite: label becomes input_label."""
-    for name in filter(record.__contains__, _ADDED):
-        free = name
-        while free in record:
-            free = f"input_{free}"
-        record[free] = record.pop(name)

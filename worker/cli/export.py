@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import BadParameter, Option
 
 from worker.cli.options import REDIS, Json, with_options, with_settings
-from worker.cli.rows import spreadsheet_cell
 from worker.cli.selection import Selection
+from worker.cli.spreadsheets import spreadsheet_cell
 
 if TYPE_CHECKING:
     from bankwire import Client

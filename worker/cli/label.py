@@ -9,7 +9,8 @@ from typer import Argument, Exit
 from models.wording import counted
 from worker.cli.options import REDIS, Json, Labeler, Since, with_settings
 from worker.cli.output import print_json, printable, say
-from worker.cli.rows import BadRows, Columns, Encoding, from_spreadsheet_cell, rows_of
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
+from worker.cli.spreadsheets import from_spreadsheet_cell
 from worker.cli.submit import messages
 
 if TYPE_CHECKING:

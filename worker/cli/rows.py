@@ -1,8 +1,5 @@
 """What the commands that read rows share: options, bad rows, and safe output."""
 
-import csv
-import io
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import BadParameter, Option
 
 from worker.cli.output import console, printable, say
+from worker.cli.spreadsheets import csv_line
 
 if TYPE_CHECKING:
     from models.data.rows import Row
@@ -28,8 +26,6 @@ Encoding = Annotated[
 ]
 
 _NAMED = 100  # bad rows; the rest are only counted
-# Spreadsheets skip white space before a formula, and some take full-width signs too.
-_FORMULA = re.compile(r"(?![+-][\d.,]+%?\Z)(?:[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠])")
 
 
 def rows_of(
@@ -65,18 +61,9 @@ class BadRows:
             say("Further bad rows are not listed.")
 
 
-def spreadsheet_cell(value: object) -> object:
-    """A value for one CSV cell. Text that a spreadsheet would run as a formula stays text."""
-    if isinstance(value, dict):
-        value = [f"{name}: {share}" for name, share in value.items()]
-    if isinstance(value, list):
-        value = " | ".join(value)
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def from_spreadsheet_cell(text: str) -> str:
-    """The text that `spreadsheet_cell` was given."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+def free_name(record: dict[str, Any], name: str) -> str:
+    """Where to keep a user's column that an answer would overwrite: label becomes input_label."""
+    return free_name(record, f"input_{name}") if name in record else name
 
 
 def show(*lines: str) -> None:
@@ -98,12 +85,8 @@ def write_rows(
 
     if as_csv:
         names = [*(name for name in records[0] if name not in added), *added]
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        if with_header:
-            writer.writerow(map(spreadsheet_cell, names))
-        writer.writerows([spreadsheet_cell(each.get(name)) for name in names] for each in records)
-        output = text.getvalue().encode()
+        lines = [csv_line(map(record.get, names)) for record in records]
+        output = "".join([csv_line(names), *lines] if with_header else lines).encode()
     else:
         output = Encoder().encode_lines(records)
     if sys.stdout.isatty():

@@ -1,0 +1,39 @@
+"""CSV in which text stays text, whatever spreadsheet opens it."""
+
+import re
+from collections.abc import Iterable
+
+# Spreadsheets skip white space before a formula, and some take full-width signs too.
+_FORMULA = re.compile(r"(?![+-][\d.,]+%?\Z)(?:[\t\r\n]|[\s\x00-\x1f\ufeff]*[=+\-@＝＋－＠])")
+
+
+def spreadsheet_cell(value: object) -> object:
+    """A value for one CSV cell. Text that a spreadsheet would run as a formula gains a '."""
+    if isinstance(value, str):
+        return f"'{value}" if not value[:1].isalnum() and _FORMULA.match(value) else value
+    if isinstance(value, dict):
+        value = [f"{name}: {share}" for name, share in value.items()]
+    return spreadsheet_cell(" | ".join(value)) if isinstance(value, list) else value
+
+
+def from_spreadsheet_cell(text: str) -> str:
+    """The text that `spreadsheet_cell` was given."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
+
+def csv_line(values: Iterable[object]) -> str:
+    """Quoted only where needed. That includes ; and tab, where spreadsheets split too."""
+    cells = []
+    for value in values:
+        cell = "" if value is None else str(spreadsheet_cell(value))
+        if (
+            "," in cell
+            or '"' in cell
+            or ";" in cell
+            or "\t" in cell
+            or "\n" in cell
+            or "\r" in cell
+        ):
+            cell = '"' + cell.replace('"', '""') + '"'
+        cells.append(cell)
+    return ",".join(cells) + "\n"
