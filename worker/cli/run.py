@@ -1,13 +1,12 @@
 """`bankwire run`: the daemon."""
 
-import sys
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from typer import BadParameter, Option
 
-from worker.cli.logs import log_to_stderr, notices
+from worker.cli.logs import goes_to_journal, log_to_stderr, notices
 from worker.cli.options import REDIS, with_settings
 
 if TYPE_CHECKING:
@@ -67,7 +66,8 @@ def run(
 
             listener = stack.enter_context(desk.listen(settings))
             jobs += desk.desk_jobs(client, settings, listener)
-            desk_link = desk.link(settings, listener, on_terminal=sys.stderr.isatty())
+            is_collected = settings.log_format == "json" or goes_to_journal()
+            desk_link = desk.link(settings, listener, with_token=not is_collected)
         if "worker" in chosen:
             notices.info("Loading the model. The first run also compiles it, which takes longer.")
             jobs += daemon.worker_jobs(client, settings)

@@ -43,8 +43,8 @@ def listen(settings: Settings) -> socket.socket:
     return listener
 
 
-def link(settings: Settings, listener: socket.socket, *, on_terminal: bool) -> str:
-    """Output that is not on a terminal may be kept, so it gets no live installation's token."""
+def link(settings: Settings, listener: socket.socket, *, with_token: bool) -> str:
+    """Without the token, it names the command that prints it."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -53,9 +53,9 @@ def link(settings: Settings, listener: socket.socket, *, on_terminal: bool) -> s
     if settings.desk_token:
         return f"{address}/?token=<desk_token>{note}"
     token = current_token(settings)
-    if on_terminal or settings.demo:
+    if with_token:
         return f"{address}/?token={quote(token)}{note}"
-    command = ["bankwire", "desk", "token", "--data-dir", str(settings.data_dir.resolve())]
+    command = ["bankwire", "desk", "token", "--data-dir", str(settings.home.resolve())]
     return f"{address}/?token=<token>{note}; `{shlex.join(command)}` prints the token"
 
 

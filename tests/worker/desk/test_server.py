@@ -1,14 +1,12 @@
-import os
 import re
 import shlex
 import socket
-import subprocess
 
 import httpx
 import pytest
 
 from bankwire import BankwireError, Client
-from tests.support import BANKWIRE, sport
+from tests.support import sport
 from worker.desk import server
 from worker.private_redis import private_redis
 from worker.settings import Settings
@@ -21,7 +19,7 @@ def test_a_taken_default_port_gives_way_but_a_named_one_is_an_error(monkeypatch)
         with server.listen(Settings()) as listener:
             host, free = listener.getsockname()
             assert host == "127.0.0.1" and free != port
-            link = server.link(Settings(), listener, on_terminal=True)
+            link = server.link(Settings(), listener, with_token=True)
             assert link.startswith(f"http://127.0.0.1:{free}/?token=")
         with pytest.raises(BankwireError, match=f"port {port}: the port is taken"):
             server.listen(Settings(desk_port=port))
@@ -30,36 +28,32 @@ def test_a_taken_default_port_gives_way_but_a_named_one_is_an_error(monkeypatch)
 def test_a_token_that_the_operator_set_stays_out_of_the_log():
     settings = Settings(desk_port=0, desk_token="s" * 20, desk_url="https://desk.example/x/")
     with server.listen(settings) as listener:
-        link = server.link(settings, listener, on_terminal=True)
+        link = server.link(settings, listener, with_token=True)
     assert link.startswith("https://desk.example/x/?token=<desk_token> ")
 
 
-def test_the_link_opens_the_desk_from_a_terminal(redis_url):
-    screen, terminal = os.openpty()
-    command = [BANKWIRE, "run", "--roles", "desk", "--redis-url", redis_url, "--desk-port", "0"]
-    with subprocess.Popen(command, stderr=terminal) as process, os.fdopen(screen) as lines:
-        os.close(terminal)
-        try:
-            link = next(line for line in lines if line.startswith("The desk: ")).split()[-1]
-            assert httpx.get(link).status_code == 200
-        finally:
-            process.terminate()
-            process.wait()
-
-
-def test_the_demos_link_is_whole_in_a_log_too():
-    settings = Settings(desk_port=0, demo=True)
-    with server.listen(settings) as listener:
-        link = server.link(settings, listener, on_terminal=False)
-    assert link.endswith(f"/?token={server.current_token(settings)}")
-
-
-def test_the_desk_runs_alone_and_logs_how_to_get_its_token(daemon, worker, redis_url, cli):
+def test_the_desk_runs_alone_on_a_shared_redis(daemon, worker, redis_url):
     worker.tag(sport())
     running = daemon("--roles", "desk", "--redis-url", redis_url, "--desk-port", 0)
-    address, command = re.search(r"(http://\S+)\?token=<token>; `(.*)`", running.output).groups()
+    link = re.search(r"http://\S+", running.output)[0]
+    assert "cricket" in httpx.get(link.replace("/?", "/news?")).text
+    assert running.stop() == 0
+    assert running.output.count(link.partition("=")[2]) == 1
+
+
+@pytest.mark.parametrize("collector", ["journal", "json"])
+def test_a_collected_log_names_the_command_in_place_of_the_token(
+    daemon, redis_url, cli, tmp_path, monkeypatch, collector
+):
+    (log := tmp_path / "daemon-0.log").touch()
+    if collector == "journal":
+        monkeypatch.setenv("JOURNAL_STREAM", f"{log.stat().st_dev}:{log.stat().st_ino}")
+    else:
+        monkeypatch.setenv("BANKWIRE_LOG_FORMAT", "json")
+    running = daemon("--roles", "desk", "--redis-url", redis_url, "--desk-port", 0)
+    address, command = re.search(r"(http://\S+)<token>; `(.*)`", running.output).groups()
     token = cli(*shlex.split(command)[1:]).stdout.strip()
-    assert "cricket" in httpx.get(f"{address}news?token={token}").text
+    assert httpx.get(address + token).status_code == 200
     assert running.stop() == 0
     assert token not in running.output
 
