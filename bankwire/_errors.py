@@ -11,5 +11,6 @@ class MissedEventsError(BankwireError):
 
     def __init__(self, stream: str, count: int | None) -> None:
         self.stream, self.count = stream, count
-        lost = "may have missed events" if count is None else f"missed {count:,} event(s)"
+        events = "event" if count == 1 else "events"
+        lost = "may have missed events" if count is None else f"missed {count:,} {events}"
         super().__init__(f"this subscriber {lost} of {stream}: it was away longer than retention")

@@ -36,8 +36,6 @@ class Reference(NamedTuple):
 
 
 class Model:
-    dimensions = DIMENSIONS
-
     def __init__(
         self, files: Mapping[str, bytes], lenders: Path | None = None, origin: str = "The model"
     ) -> None:
@@ -73,10 +71,6 @@ class Model:
         if fast:
             model.drop_encoder()
         return model
-
-    @classmethod
-    def from_files(cls, files: Mapping[str, bytes], lenders: Path | None = None) -> "Model":
-        return cls(files, lenders)
 
     @classmethod
     def assemble(

@@ -92,7 +92,7 @@ def restore(client: Client, path: Path) -> Contents:
 
 def _model(archive: zipfile.ZipFile, role: str) -> Model:
     folder = zipfile.Path(archive, f"{role}/")
-    return Model.from_files({file.name: file.read_bytes() for file in folder.iterdir()})
+    return Model({file.name: file.read_bytes() for file in folder.iterdir()})
 
 
 def _append(client: Client, entries: list[LogEntry], present: int) -> None:

@@ -90,7 +90,7 @@ def roll_back(client: Client) -> ModelInfo:
 def fetch(client: Client, info: ModelInfo, lenders: Path | None) -> "Model":
     from models.model import Model
 
-    return Model.from_files(files_of(client, info), lenders)
+    return Model(files_of(client, info), lenders)
 
 
 def files_of(client: Client, info: ModelInfo) -> dict[str, bytes]:

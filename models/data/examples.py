@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from models.classes import spelling as _spelling
+from models.classes import spelling
 from models.data.rows import Row
 from models.errors import DataError
 from models.text import Example, Item
@@ -69,9 +69,9 @@ def examples_of_classes(
     rows: Iterable[Row], classes: Sequence[str], skip: Skip
 ) -> Iterator[Example]:
     """The examples whose label is one of `classes`, however it is spelled."""
-    names = {_spelling(name): name for name in classes}
+    names = {spelling(name): name for name in classes}
     for row, example in labelled(rows, skip):
-        if name := names.get(_spelling(example.label)):
+        if name := names.get(spelling(example.label)):
             yield replace(example, label=name)
         else:
             skip(row, f"the model has no class {example.label[:80]!r}")
@@ -82,8 +82,8 @@ def training_examples(rows: Iterable[Row], known: Sequence[str], skip: Skip) -> 
     pairs = list(labelled(rows, skip))
     counts = Counter(example.label for _, example in pairs)
     rising = sorted(counts, key=lambda label: (counts[label], label.istitle()))
-    names = {_spelling(name): name for name in (*rising, *known)}
-    pairs = [(row, replace(each, label=names[_spelling(each.label)])) for row, each in pairs]
+    names = {spelling(name): name for name in (*rising, *known)}
+    pairs = [(row, replace(each, label=names[spelling(each.label)])) for row, each in pairs]
     sizes = Counter(
         label for label, *_ in {(e.label, e.title, e.summary, e.body) for _, e in pairs}
     )

@@ -81,7 +81,7 @@ def test_the_folded_table_scores_as_its_members_do(model):
 
 def test_a_saved_model_has_the_same_bytes_and_answers(model, tmp_path):
     model.save(tmp_path / "copy")
-    copy = Model.from_files(Model.load(tmp_path / "copy").files())
+    copy = Model(Model.load(tmp_path / "copy").files())
     stories = [Item(title) for title in STORIES]
     assert copy.files() == model.files()
     assert copy.classify(stories) == model.classify(stories)
@@ -105,7 +105,7 @@ def edited(files, **changes):
 )
 def test_a_damaged_or_newer_model_is_refused(model, damage, message):
     with pytest.raises(DamagedModelError, match=message):
-        Model.from_files(damage(model.files()))
+        Model(damage(model.files()))
 
 
 @pytest.mark.parametrize(
@@ -115,9 +115,7 @@ def test_arrays_that_disagree_are_refused_despite_a_good_checksum(model, change)
     arrays = dict(np.load(io.BytesIO(model.files()["arrays.npz"]))) | change
     del arrays["word_lists"]
     with pytest.raises(DamagedModelError, match="shape"):
-        Model.from_files(
-            storage.encode(model.manifest, model.reader.word_lists, arrays, model.encoder)
-        )
+        Model(storage.encode(model.manifest, model.reader.word_lists, arrays, model.encoder))
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

@@ -9,7 +9,15 @@ from typer import Argument, Exit, Option
 from models.wording import counted
 from worker.cli.options import Json
 from worker.cli.output import say
-from worker.cli.rows import BadRows, Columns, Encoding, free_name, rows_of, write_rows
+from worker.cli.rows import (
+    BadRows,
+    Columns,
+    Encoding,
+    free_name,
+    named_columns,
+    rows_of,
+    write_rows,
+)
 from worker.cli.slowness import steps
 
 if TYPE_CHECKING:
@@ -49,7 +57,7 @@ def annotate(
     _clear_blanks(rows, blank)
     refused: list[tuple[Row, str]] = []
     readable = list(with_text(rows, lambda row, reason: refused.append((row, reason))))
-    told = dict(column.split("=", 1) for column in columns or [])
+    told = named_columns(columns)
     for row in rows:
         _make_room(row, told)
     for row, reason in refused:

@@ -1,6 +1,7 @@
 """The list of commands, and the one place where errors become messages."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -48,6 +49,8 @@ app.command()(annotate)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the locale may lack a character, such as ₹
     try:
         sys.exit(app(prog_name="bankwire", standalone_mode=False))
     except typer.TyperException as error:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit
 
+from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import progress, say
 from worker.cli.rows import BadRows, Columns, Encoding, free_name, rows_of, write_rows
@@ -57,7 +58,7 @@ def classify(
     if not done:
         say(f"{file} has no rows.")
     if bad.count:
-        say(f"{bad.count:,} of {done:,} rows could not be tagged.")
+        say(f"{bad.count:,} of {counted(done, 'row')} could not be tagged.")
         raise Exit(1)
 
 

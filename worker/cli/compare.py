@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Exit, Option
 
 from worker.cli.options import Json
-from worker.cli.output import print_json, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show, show_table
+from worker.cli.output import print_json, say, show, show_table
+from worker.cli.rows import BadRows, Columns, Encoding, named_columns, rows_of
 from worker.cli.slowness import steps
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ def compare(
     if datasets.has_text(rows) and not table:
         data, default = datasets.text_dataset(rows, bad), methods.TEXT_DEFAULT
     else:
-        told = dict(column.split("=", 1) for column in columns or [])
+        told = named_columns(columns)
         data, default = datasets.table_dataset(rows, told.get("label"), bad), methods.TABLE_DEFAULT
     for note in data.notes:
         say(note)

@@ -7,8 +7,8 @@ from typer import Argument, BadParameter, Option
 
 from models.wording import counted
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show, show_table
+from worker.cli.output import print_json, progress, say, show, show_table
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 from worker.cli.slowness import noting_slowness
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json
-from worker.cli.rows import show
+from worker.cli.output import print_json, show
 
 if TYPE_CHECKING:
     from worker.settings import Settings

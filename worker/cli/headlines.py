@@ -1,6 +1,5 @@
 """An event as one line for a person."""
 
-import sys
 from datetime import UTC, datetime
 
 from bankwire import Event
@@ -8,9 +7,7 @@ from worker.cli.output import printable
 
 
 def print_headline(event: Event) -> None:
-    """What the locale can't spell, such as ₹ in Latin-1, becomes a question mark."""
-    encoding = sys.stdout.encoding if sys.stdout else "utf-8"
-    print(_headline(event).encode(encoding, "replace").decode(encoding), flush=True)
+    print(_headline(event), flush=True)
 
 
 def _headline(event: Event) -> str:

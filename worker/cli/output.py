@@ -2,8 +2,9 @@
 
 import re
 import sys
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -32,6 +33,26 @@ def console(*, stderr: bool = False) -> "Console":
 def say(message: str) -> None:
     """One line on standard error."""
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(*lines: str) -> None:
+    """Lines that may hold a user's text, on standard output."""
+    print(*map(printable, lines), sep="\n", flush=True)
+
+
+def show_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False, header_style=None)
+    for position, name in enumerate(header):
+        justify: Any = "right" if position else "left"
+        table.add_column(printable(str(name)), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(f"{c:.3f}" if isinstance(c, float) else printable(str(c)) for c in row))
+    if table.row_count:
+        with console().capture() as drawn:
+            console().print(table)
+        show("", *drawn.get().splitlines())
 
 
 def print_json(value: object) -> None:

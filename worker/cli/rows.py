@@ -1,13 +1,13 @@
-"""What the commands that read rows share: options, bad rows, and safe output."""
+"""What the commands that read rows share: options, bad rows, and writing rows back."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import BadParameter, Option
 
-from worker.cli.output import console, printable, say
+from worker.cli.output import printable, say
 from worker.cli.spreadsheets import csv_line
 
 if TYPE_CHECKING:
@@ -31,8 +31,16 @@ _NAMED = 100  # bad rows; the rest are only counted
 def rows_of(
     files: Sequence[Path], columns: list[str] | None, encoding: str | None
 ) -> Iterator["Row"]:
-    from models.data.columns import ARTICLE_COLUMNS
     from models.data.rows import read_rows
+
+    told = named_columns(columns)
+    for file in files:
+        yield from read_rows(file, told, encoding=encoding)
+
+
+def named_columns(columns: list[str] | None) -> dict[str, str]:
+    """What the --column options say: each field's column."""
+    from models.data.columns import ARTICLE_COLUMNS
 
     told = {}
     for column in columns or []:
@@ -43,8 +51,7 @@ def rows_of(
                 param_hint="--column",
             )
         told[field] = name
-    for file in files:
-        yield from read_rows(file, told, encoding=encoding)
+    return told
 
 
 class BadRows:
@@ -64,13 +71,6 @@ class BadRows:
 def free_name(record: dict[str, Any], name: str) -> str:
     """Where to keep a user's column that an answer would overwrite: label becomes input_label."""
     return free_name(record, f"input_{name}") if name in record else name
-
-
-def show(*lines: str) -> None:
-    """Print lines that hold a user's text, even to a terminal that lacks its characters."""
-    text = "".join(printable(line) + "\n" for line in lines)
-    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "replace"))
-    sys.stdout.buffer.flush()
 
 
 def write_rows(
@@ -93,18 +93,3 @@ def write_rows(
         output = "\n".join(map(printable, output.decode().split("\n"))).encode()
     sys.stdout.buffer.write(output)
     sys.stdout.buffer.flush()
-
-
-def show_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
-    from rich.table import Table
-
-    table = Table(box=None, pad_edge=False, header_style=None)
-    for position, name in enumerate(header):
-        justify: Any = "right" if position else "left"
-        table.add_column(printable(str(name)), justify=justify, overflow="fold")
-    for row in rows:
-        table.add_row(*(f"{c:.3f}" if isinstance(c, float) else printable(str(c)) for c in row))
-    if table.row_count:
-        with console().capture() as drawn:
-            console().print(table)
-        show("", *drawn.get().splitlines())

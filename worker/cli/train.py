@@ -8,8 +8,8 @@ from typer import Argument, BadParameter, Option
 
 from models.wording import counted
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json, progress, say
-from worker.cli.rows import BadRows, Columns, Encoding, rows_of, show
+from worker.cli.output import print_json, progress, say, show
+from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 
 if TYPE_CHECKING:
     from worker.settings import Settings

@@ -84,25 +84,25 @@ def test_the_encoder_ships_small_with_its_licence_and_travels_with_the_model(mod
     files = model.files()
     assert sum(len(files[name]) for name in FILES) < 30_000_000
     assert b"Apache License" in files[NOTICE] and b"all-MiniLM-L6-v2" in files[NOTICE]
-    Model.from_files(files).save(tmp_path)
+    Model(files).save(tmp_path)
     assert Model.load(tmp_path).classify(TEXTS) == model.classify(TEXTS)
 
 
 def test_a_fast_model_is_a_whole_model_with_no_encoder():
     files = Model.load(fast=True).files()
-    assert set(files) == set(storage.FILES) and Model.from_files(files).encoder is None
+    assert set(files) == set(storage.FILES) and Model(files).encoder is None
 
 
 @pytest.mark.parametrize("name", [GRAPH, TOKENIZER])
 def test_a_missing_or_altered_encoder_is_refused(model, name):
     files = model.files()
     with pytest.raises(DamagedModelError, match="checksum"):
-        Model.from_files(files | {name: files[name][:-1]})
+        Model(files | {name: files[name][:-1]})
     with pytest.raises(DamagedModelError, match="--fast"):
         Encoder(files | {name: b"nonsense"}).score(PLAIN)
     del files[name]
     with pytest.raises(DamagedModelError, match=f"{name} is missing"):
-        Model.from_files(files)
+        Model(files)
 
 
 def test_building_on_a_model_keeps_its_encoder_unless_a_class_is_added(model, tmp_path):
