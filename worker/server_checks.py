@@ -13,6 +13,10 @@ from worker.private_redis import private_redis
 from worker.settings import Settings
 
 DATA_FORMAT = 1
+LOG_REFUSED = (
+    "Redis dropped saved writes when it started, as its default user may not make them: "
+    "set `user default off ~* &* +@all` and restart it, to get them back"
+)
 
 _log = logging.getLogger("bankwire")
 
@@ -46,6 +50,8 @@ def check_fit_for_daemon(client: Client) -> None:
         raise BankwireError(f"bankwire needs Redis 7.0 or later, not {info['redis_version']}")
     if info.get("cluster_enabled"):
         raise BankwireError("bankwire does not run on Redis Cluster")
+    if refused_its_log(info):
+        raise BankwireError(LOG_REFUSED)
     if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
         raise BankwireError(
             f"Redis has maxmemory-policy {policy}, which can delete labels: set it to noeviction"
@@ -56,6 +62,11 @@ def check_fit_for_daemon(client: Client) -> None:
         _log.warning("Redis has appendonly off, so a crash can lose labels: set it to yes")
     if not client.redis.exists(client.keys.format):
         client.redis.set(client.keys.format, DATA_FORMAT)
+
+
+def refused_its_log(info: dict[str, Any]) -> bool:
+    """Redis 7.0 and Valkey replay their append-only file with the default user's rights."""
+    return bool(info.get("unexpected_error_replies") and info.get("errorstat_NOPERM"))
 
 
 def _stored_format(client: Client) -> Any:

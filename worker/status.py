@@ -10,6 +10,7 @@ from worker import audit
 from worker.backlog import read_backlog
 from worker.heartbeat import WorkerState, read_workers, server_seconds
 from worker.model_store import active_model
+from worker.server_checks import LOG_REFUSED, refused_its_log
 
 _MOST_LAG_SECONDS = 300
 
@@ -62,10 +63,10 @@ def read_status(client: Client) -> Status:
     server, keys = client.redis, client.keys
     model, backlog = active_model(client), read_backlog(client)
     oldest = server_seconds(client) - backlog.oldest_ms // 1000 if backlog.oldest_ms else 0
-    persistence: Any = server.info("persistence")
+    info: Any = server.info()
     return Status(
         redis=without_secrets(client.url),
-        persistent=bool(persistence["aof_enabled"]),
+        persistent=bool(info["aof_enabled"]),
         model=model.name if model else None,
         workers=read_workers(client)[0],
         sources=read_health(client),
@@ -83,4 +84,5 @@ def read_status(client: Client) -> Status:
         },
         labelled_articles=server.hlen(keys.labelled),
         audit=audit.summarise(audit.read_audits(client)),
+        warnings=[LOG_REFUSED] if refused_its_log(info) else [],
     )

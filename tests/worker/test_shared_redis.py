@@ -5,13 +5,17 @@ import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import redis
 
 from bankwire import Client
-from tests.support import banking, events, sport, wait_until
+from tests.support import Worker, banking, events, sport, wait_until
+from worker.label_log import read_log
+from worker.server_checks import connect
+from worker.settings import Settings
 
 SERVER = shutil.which("redis-server") or shutil.which("valkey-server")
 
@@ -24,6 +28,11 @@ def free_port():
 def answers(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def documented_users():
+    manual = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
+    return "\n".join(re.findall(r"^user \w+ o.*", manual, re.M)).replace("PASSWORD", "hunter2")
 
 
 @pytest.fixture
@@ -57,11 +66,9 @@ def test_the_demo_runs_over_tls_as_the_documented_user(server, daemon, cli, tmp_
         check=True,
         capture_output=True,
     )
-    manual = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
-    user = re.search(r"^user bankwire .*", manual, re.MULTILINE)[0].replace("PASSWORD", "hunter2")
     port, _ = server(
         "port 0\ntls-port {port}\ntls-cert-file cert.pem\ntls-key-file key.pem\n"
-        f"tls-auth-clients no\nuser default off\n{user}"
+        f"tls-auth-clients no\n{documented_users()}"
     )
     url = f"rediss://bankwire:hunter2@127.0.0.1:{port}?ssl_ca_certs={tmp_path / 'cert.pem'}"
     demo = daemon("--demo", "--redis-url", url)
@@ -77,6 +84,29 @@ def test_the_demo_runs_over_tls_as_the_documented_user(server, daemon, cli, tmp_
     refused = cli("status", "--redis-url", url.replace("hunter2", "hunter3"))
     assert "invalid username-password" in refused.stderr
     assert "hunter3" not in refused.stderr
+
+
+def test_labels_outlast_a_restart_or_run_names_the_acl_that_dropped_them(server, cli):
+    @contextmanager
+    def started(users):
+        port, process = server(f"port {{port}}\nappendonly yes\n{users}")
+        with connect(Settings(redis_url=f"redis://bankwire:hunter2@127.0.0.1:{port}")) as client:
+            yield client
+        process.terminate()
+        process.wait()
+
+    with started(documented_users()) as client:
+        worker = Worker(client)
+        worker.tag(banking())
+        client.label("b1", "Global", "asha")
+        worker.drain()
+    with started(documented_users().replace("off ~* &* +@all", "off")) as client:
+        if not events(client):  # Redis 8 keeps them
+            refusal = cli("run", "--roles", "worker", "--redis-url", client.url, timeout=60)
+            assert "user default off ~* &* +@all" in refusal.stderr
+            assert "dropped saved writes" in cli("status", "--redis-url", client.url).stdout
+    with started(documented_users()) as client:
+        assert [entry.label for entry in read_log(client)] == ["Global"]
 
 
 def test_work_resumes_after_a_sentinel_failover(server, daemon):
