@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 import msgspec
 
 BATCH = 500  # texts read at once: enough to be quick, and few enough to stay in the cache
+MODEL_LABELLED = "model-labelled"  # in the column `labelled_by`
 
 Each = TypeVar("Each")
 
@@ -43,6 +44,8 @@ class Example(Item, frozen=True):
     published: str = ""
     # False for rows picked on purpose: they teach, but say nothing about class shares.
     random: bool = True
+    # True for a label that `annotate` made: it teaches, but a model can't be scored against it.
+    guessed: bool = False
     # The label-log entry that this row came from, if any.
     log_key: str = ""
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from models.classes import spelling
 from models.data.rows import Row
 from models.errors import DataError
-from models.text import Example, Item
+from models.text import MODEL_LABELLED, Example, Item
 
 # Told of each row that is left out, and why.
 Skip = Callable[[Row, str], None]
@@ -60,6 +60,7 @@ def labelled(rows: Iterable[Row], skip: Skip) -> Iterator[tuple[Row, Example]]:
                 label=" ".join(row.fields["label"].split()),
                 published=get("published", ""),
                 random=(get("sampled") or default_sampling).casefold() == "random",
+                guessed=row.record.get("labelled_by") == MODEL_LABELLED,
                 log_key=get("log_key", ""),
             ),
         )

@@ -59,8 +59,7 @@ def fit_continued(
     columns = np.unique(matrix.indices)
     rows = matrix[:, columns]
 
-    random = np.array([example.random for example in examples] + [True] * len(old.labels))
-    pool = representative(labels, random)
+    pool = representative(labels, examples)
     dates = [example.published for example in examples] + [""] * len(old.labels)
     folds = choose_folds(labels, pool, dates)
     after = before.copy()

@@ -52,7 +52,7 @@ def fit_fresh(
     holders = np.bincount(matrix[: len(texts)].indices)
     columns = np.flatnonzero(holders > min(2, len(texts) // _TEXTS_PER_HOLDER))
     rows = matrix[:, columns]
-    pool = representative(labels, np.array([example.random for example in examples]))
+    pool = representative(labels, examples)
     folds = choose_folds(labels, pool, [example.published for example in examples])
     steps = iter(range(total := (len(folds) + 1) * len(MEMBERS)))
 

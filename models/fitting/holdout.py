@@ -6,6 +6,8 @@ from datetime import date
 import numpy as np
 from numpy.typing import NDArray
 
+from models.text import Example
+
 Positions = NDArray[np.int64]
 
 HELD_OUT = 2_000
@@ -14,11 +16,17 @@ _FEW = 20  # of each class, among the newest
 _ENOUGH_RANDOM = 200
 
 
-def representative(labels: Positions, drawn_at_random: NDArray[np.bool_]) -> Positions:
-    """The random examples, and enough others that each class has a few. All, if few are random."""
-    if np.count_nonzero(drawn_at_random) < _ENOUGH_RANDOM:
-        return np.arange(len(labels))
-    chosen = drawn_at_random.copy()
+def representative(labels: Positions, examples: Sequence[Example]) -> Positions:
+    """The random examples, or all if few are random, without those that a model labelled.
+
+    Others are added so that each class has a few. Labels past the examples are a reference set's.
+    """
+    given, at_random = np.ones((2, len(labels)), np.bool_)
+    given[: len(examples)] = [not example.guessed for example in examples]
+    at_random[: len(examples)] = [example.random for example in examples]
+    chosen = given & at_random
+    if np.count_nonzero(chosen) < _ENOUGH_RANDOM:
+        chosen = given if given.any() else ~given
     for label in np.unique(labels):
         missing = max(0, _FOLDS - np.count_nonzero(chosen[labels == label]))
         chosen[np.flatnonzero((labels == label) & ~chosen)[:missing]] = True

@@ -4,6 +4,7 @@ import json
 import random
 import subprocess
 import sys
+from collections import Counter
 
 import pytest
 from typer.testing import CliRunner
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 from models.data.examples import training_examples
 from models.data.rows import read_rows
 from models.errors import DataError
+from models.training import train
 from tests.models.invented import invent
 from worker.cli.app import app
 
@@ -109,6 +111,9 @@ def test_annotate_keeps_given_labels_marks_its_own_and_feeds_train(save, tmp_pat
     (filled := tmp_path / "filled.csv").write_text(result.stdout)
     examples = training_examples(read_rows(filled), (), print)
     assert sum(a.label == b.label for a, b in zip(examples, EXAMPLES, strict=True)) >= 54
+    held_out = train(examples).reference.labels
+    given = Counter(each.label for each in examples if not each.guessed)
+    assert (given.total(), len(held_out)) == (20, sum(max(5, count) for count in given.values()))
 
 
 def test_annotating_again_keeps_marks_and_takes_corrections(save):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from models.text import MODEL_LABELLED
 from models.wording import counted
 from worker.cli.options import Json
 from worker.cli.output import say
@@ -23,7 +24,7 @@ from worker.cli.slowness import steps
 if TYPE_CHECKING:
     from models.data.rows import Row
 
-GIVEN, MODEL = "given", "model-labelled"
+GIVEN = "given"
 _ADDED = ("labelled_by", "confidence", "needs_review", "error")
 
 
@@ -64,13 +65,16 @@ def annotate(
         bad(row, reason)
         row.record["error"] = f"row {row.number}: {reason}"
     # What an earlier run labelled stays, and is not learned from as if a person had said it.
-    usable = [row for row in readable if row.record["labelled_by"] != MODEL]
+    usable = [row for row in readable if row.record["labelled_by"] != MODEL_LABELLED]
     given = _given_labels(usable)
     with steps("Annotating") as step:
         found = annotation.annotate([as_item(row) for row in usable], given, step)
     for at, (label, confidence) in found.items():
         usable[at].record.update(
-            label=label, labelled_by=MODEL, confidence=confidence, needs_review=confidence < SURE
+            label=label,
+            labelled_by=MODEL_LABELLED,
+            confidence=confidence,
+            needs_review=confidence < SURE,
         )
     write_rows([row.record for row in rows], _ADDED, as_csv=rows[0].tabular and not as_json)
 
@@ -112,8 +116,13 @@ def _make_room(row: "Row", told: dict[str, str]) -> None:
     record = row.record
     source = match_columns(record, ARTICLE_COLUMNS, told).get("label")
     label = record[source] if source and row.fields["label"] else None
-    annotated = "labelled_by" in record and record["labelled_by"] in (GIVEN, MODEL, "", None)
-    if annotated and label is not None and record["labelled_by"] == MODEL:
+    annotated = "labelled_by" in record and record["labelled_by"] in (
+        GIVEN,
+        MODEL_LABELLED,
+        "",
+        None,
+    )
+    if annotated and label is not None and record["labelled_by"] == MODEL_LABELLED:
         return
     row.record = {}
     for name, value in record.items():

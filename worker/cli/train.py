@@ -117,6 +117,10 @@ def train(
         f"Macro-F1 on {held_out.items:,} held-out rows: {held_out.macro_f1:.3f} "
         f"({low:.3f} to {high:.3f}).",
     )
+    if any(example.guessed for example in examples):
+        show("That may be too high: the model-labelled rows were made from those. Use `evaluate`.")
+    if base:
+        show(f"Those include {base.name}'s own; `evaluate` scores it on yours alone.")
     if blend:
         show(f"That is without the second opinion, from {blend.base}.")
     if blend and encoder:
