@@ -27,14 +27,17 @@ class Client:
     """A connection to one installation. Threads may share it.
 
     With no URL it uses `BANKWIRE_REDIS_URL`, else the private server of `bankwire run`.
+    With `demo` it finds the news of `bankwire run --demo`, which is kept apart on either.
     """
 
-    def __init__(self, redis_url: str | None = None, *, prefix: str | None = None) -> None:
-        self.url = (
-            redis_url or os.environ.get("BANKWIRE_REDIS_URL") or private_url(default_data_dir())
-        )
+    def __init__(
+        self, redis_url: str | None = None, *, prefix: str | None = None, demo: bool = False
+    ) -> None:
+        url = redis_url or os.environ.get("BANKWIRE_REDIS_URL")
+        prefix = prefix or os.environ.get("BANKWIRE_PREFIX") or "bankwire"
+        self.url = url or private_url(default_data_dir() / ("demo" if demo else ""))
         self.redis = connect(self.url)
-        self.keys = Keys(prefix or os.environ.get("BANKWIRE_PREFIX") or "bankwire")
+        self.keys = Keys(f"{prefix}-demo" if demo and url else prefix)
         self._submit, self._claim = (
             self.redis.register_script(Path(__file__).with_name(name).read_bytes())
             for name in ("submit.lua", "claim.lua")

@@ -15,6 +15,7 @@ from msgspec import Meta, Struct, field
 from bankwire import BankwireError, Client, default_data_dir, private_url
 
 MIN_TOKEN_LENGTH = 16
+_DEMO_LENDERS = Path(__file__).with_name("demo") / "lenders.csv"
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -55,7 +56,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     def client(self) -> Client:
         if not self.redis_url:
             return Client(private_url(self.home), prefix=self.prefix)
-        return Client(self.redis_url, prefix=f"{self.prefix}-demo" if self.demo else self.prefix)
+        return Client(self.redis_url, prefix=self.prefix, demo=self.demo)
 
 
 _NAMES = Settings.__struct_fields__
@@ -73,7 +74,10 @@ def load_settings(config: Path | None = None, **options: object) -> Settings:
     given = {
         name: value for name, value in options.items() if value is not None and value is not False
     }
-    return Settings(**values | _checked(given, "the command line"))
+    values |= _checked(given, "the command line")
+    if values.get("demo"):
+        values.setdefault("lenders", _DEMO_LENDERS)
+    return Settings(**values)
 
 
 def _from_file(path: Path) -> dict[str, Any]:

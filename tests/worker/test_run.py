@@ -26,12 +26,14 @@ def test_the_demo_tags_invented_news_apart_from_live_data(daemon, cli, tmp_path)
     demo.wait_for("[Invented]")
     assert "tail --label Banking --demo" in demo.output
 
-    with Client(private_url(tmp_path / "data" / "demo")) as client:
+    with Client(demo=True) as client:
         wait_until(lambda: len(events(client)) >= 88)
         found = events(client)
     assert all(event["summary"] and not event["backfill"] for event in found)
     assert {event["source"] for event in found} == {"Invented Ledger", "Invented Courier"}
     assert len({event["label"] for event in found}) == 4
+    lender = cli("tail", "--demo", "--bank", "kestrel bank", "--limit", 1, "--json")
+    assert '"banks":["Kestrel Bank"]' in lender.stdout
     assert cli("status", "--demo").returncode == 0
     assert "add --demo" in cli("status").stderr
 

@@ -1,5 +1,6 @@
 """What `run` shows: how to subscribe, banking headlines, and whether any source answers."""
 
+import os
 import shlex
 import sys
 import time
@@ -42,7 +43,8 @@ class Display:
         settings = self._settings
         if settings.demo:
             notices.info(
-                "This is the demo: every article is invented, and kept apart from live data."
+                "This is the demo: every article is invented, and kept apart from live data. "
+                "They all arrive within a minute."
             )
         url = without_secrets(self._client.url)
         is_socket = url.startswith("unix://")
@@ -102,7 +104,7 @@ class Display:
             command.append("--demo")
         if settings.redis_url:
             command += ["--redis-url", without_secrets(settings.redis_url)]
-        elif settings.data_dir != default_data_dir():
+        elif "BANKWIRE_DATA_DIR" in os.environ or settings.data_dir != default_data_dir():
             command += ["--data-dir", str(settings.data_dir)]
         if settings.prefix != "bankwire":
             command += ["--prefix", settings.prefix]
