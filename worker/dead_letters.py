@@ -1,12 +1,12 @@
 """Entries that could not be used: reading them, and sending them round again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 import msgspec
 from msgspec import Struct
 
-from bankwire import Client
+from bankwire import BankwireError, Client
 from worker.entries import scan, time_of
 
 # Damage done to an entry so that it could be stored: sending that would be a different entry.
@@ -42,6 +42,14 @@ def read_letters(client: Client) -> Iterator[Letter]:
             fields[b"reason"].decode(),
             msgspec.json.decode(fields[b"entry"]),
         )
+
+
+def named(client: Client, ids: Iterable[str]) -> list[Letter]:
+    wanted = set(ids)
+    letters = [letter for letter in read_letters(client) if letter.id in wanted]
+    if unknown := wanted - {letter.id for letter in letters}:
+        raise BankwireError(f"no dead letter has the id {', '.join(sorted(unknown))}")
+    return letters
 
 
 def retry(client: Client, letter: Letter) -> None:

@@ -93,8 +93,11 @@ def _find_header(
     found = [match_columns(cells, vocabulary, told) for cells in candidates]
     if not any(found):
         first = ", ".join(candidates[0])[:200] if candidates else ""
-        wanted = " or ".join(map(repr, told.values() or islice(vocabulary, 3)))
-        raise DataError(f"no header has a column such as {wanted}; its first row is: {first}")
+        wanted = told.values() or [field for field in vocabulary if field != "id"][:2]
+        raise DataError(
+            f"no header has a column such as {' or '.join(map(repr, wanted))}; its first row is: "
+            f"{first}. If that is not a header, add a line above it that names the columns"
+        )
     # Several cells win a tie, so a title such as "News" is not taken for the header.
     several = [sum(map(bool, cells)) > 1 for cells in candidates]
     best = max(range(len(found)), key=lambda at: (len(found[at]), several[at]))

@@ -23,7 +23,7 @@ class GuardReport(Struct, frozen=True):
         labels_do = counted(self.labels, "label does", "labels do")
         whose = "its" if self.labels == 1 else "their"
         learned = {
-            "frozen": "no labels yet, so the frozen model answers",
+            "frozen": "no labels to learn yet, so the frozen model answers",
             "learning": f"learning from {labels}",
             "damped": f"{labels_do} some harm, so {whose} effect is reduced",
             "fallback": f"{labels_do} harm, so it fell back to the frozen model",

@@ -84,6 +84,16 @@ def test_review_labels_and_skips_from_the_keyboard(bankwire, client):
     assert list(wait_until(lambda: standing(client)).values()) == ["Global"]
 
 
+def test_review_takes_back_the_last_label_and_says_when_a_key_is_wrong(bankwire, client):
+    client.redis.delete(client.keys.review)
+    client.submit([Article("天天 地地 人人", id="u1"), Article("山山 水水 火火", id="u2")])
+    wait_until(lambda: client.redis.zcard(client.keys.review) == 2)
+
+    result = bankwire("review", input="u\n2\nu\n3\n3\n")
+    assert result.stdout.count("Type one of") == 1 and "Withdrew Global" in result.stdout
+    assert standing(client) == {"u1": "Governmental", "u2": "Governmental"}
+
+
 def test_review_stops_quietly_at_the_end_of_input_and_frees_its_item(bankwire, client):
     client.redis.delete(client.keys.review)
     client.submit([Article("山山 水水 火火", id="u1")])
@@ -115,7 +125,7 @@ def test_status_counts_what_there_is(bankwire):
     assert "1 article labelled;" in bankwire("status").stdout
 
 
-def test_dead_letters_can_be_listed_and_retried(bankwire, client):
+def test_dead_letters_can_be_listed_retried_and_dropped(bankwire, client):
     client.label("late", "Global", "asha")
     wait_until(lambda: dead_letters(client))
     client.redis.xadd(client.keys.articles, {"title": b"\xff"})
@@ -127,6 +137,20 @@ def test_dead_letters_can_be_listed_and_retried(bankwire, client):
     assert bankwire("dead", "retry").stdout == "Sent 1 back\n"
     wait_until(lambda: client.event("late").label == "Global")
     assert ["UTF-8" in letter["reason"] for letter in dead_letters(client)] == [True]
+
+    assert (
+        "no dead letter has the id 1-1" in bankwire("dead", "drop", "1-1", listed[1]["id"]).stderr
+    )
+    assert bankwire("dead", "drop", listed[1]["id"]).stdout == "Dropped 1\n"
+    assert dead_letters(client) == []
+
+
+def test_an_id_may_be_pasted_as_tail_prints_it(bankwire, client):
+    client.submit([sport("id=s1")])
+    wait_until(lambda: client.event("id=s1"))
+    for pasted in ("id=b1", "id=s1"):
+        bankwire("label", pasted, "Global")
+    assert standing(client) == {"b1": "Global", "id=s1": "Global"}
 
 
 def test_rollback_needs_an_earlier_model(bankwire):

@@ -2,6 +2,7 @@
 
 import sys
 from io import TextIOWrapper
+from typing import Annotated
 
 import typer
 
@@ -30,8 +31,16 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 
 @app.callback(invoke_without_command=True)
-def bankwire(context: typer.Context) -> None:
+def bankwire(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     """Find the banking news in India's financial press. Start with `bankwire run --demo`."""
+    if version:
+        from importlib import metadata
+
+        print("bankwire", metadata.version("bankwire"))
+        raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
 

@@ -10,7 +10,7 @@ from worker.cli.output import print_json, printable, say
 if TYPE_CHECKING:
     from worker.settings import Settings
 
-commands = Typer(help="List or retry entries that could not be used.", rich_markup_mode=None)
+commands = Typer(help="List, retry or drop entries that could not be used.", rich_markup_mode=None)
 
 
 @commands.command("list")
@@ -38,17 +38,30 @@ def retry(
     ] = None,
 ) -> None:
     """Send dead letters back to their streams. Any that still can't be used come back."""
-    from bankwire import BankwireError
     from worker import dead_letters
     from worker.server_checks import connect
 
     with connect(settings) as client:
-        letters = [each for each in dead_letters.read_letters(client) if not ids or each.id in ids]
-        if unknown := set(ids or ()) - {letter.id for letter in letters}:
-            raise BankwireError(f"no dead letter has the id {', '.join(sorted(unknown))}")
+        letters = dead_letters.named(client, ids) if ids else [*dead_letters.read_letters(client)]
         for letter in letters:
             if letter.can_retry:
                 dead_letters.retry(client, letter)
             else:
                 say(f"{letter.id} stays, as its sender must mend it: {letter.reason}")
     print(f"Sent {sum(letter.can_retry for letter in letters):,} back")
+
+
+@commands.command()
+@with_settings(*REDIS)
+def drop(
+    settings: "Settings",
+    ids: Annotated[list[str], Argument(metavar="ID...", help="From `dead list`.")],
+) -> None:
+    """Delete dead letters that need nothing more, such as a label for a mistyped id."""
+    from worker import dead_letters
+    from worker.server_checks import connect
+
+    with connect(settings) as client:
+        letters = dead_letters.named(client, ids)
+        client.redis.xdel(client.keys.dead, *(letter.id for letter in letters))
+    print(f"Dropped {len(letters):,}")

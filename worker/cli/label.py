@@ -35,7 +35,7 @@ def label(
     from worker.server_checks import connect
 
     with connect(settings) as client:
-        name = class_named(client, name)
+        article_id, name = _as_pasted(client, article_id), class_named(client, name)
         sent = [client.label(article_id, name, labeler)]
         _report(client, sent, f"{article_id} is labelled {name}", as_json)
 
@@ -48,6 +48,7 @@ def skip(
     from worker.server_checks import connect
 
     with connect(settings) as client:
+        article_id = _as_pasted(client, article_id)
         _report(client, [client.skip(article_id, labeler)], f"{article_id} is skipped", as_json)
 
 
@@ -75,7 +76,7 @@ def undo(
         if not is_settled(client):
             raise BankwireError("earlier feedback is still waiting for a worker: try again later")
         if article_id:
-            histories = [label_log.read_history(client, article_id)]
+            histories = [label_log.read_history(client, _as_pasted(client, article_id))]
         else:
             histories = label_log.histories(label_log.read_log(client))
         standing = [entry for history in histories for entry in history.standing]
@@ -119,6 +120,12 @@ def import_labels(
         _report(client, sent, f"Imported {counted(len(sent), 'label')}", as_json)
     if bad.count:
         raise Exit(1)
+
+
+def _as_pasted(client: "Client", text: str) -> str:
+    """`tail` prints id=ID, and that is often pasted whole."""
+    bare = text.removeprefix("id=")
+    return bare if bare != text and client.event(bare) and not client.event(text) else text
 
 
 def _report(client: "Client", sent: Sequence[str], done: str, as_json: bool) -> None:

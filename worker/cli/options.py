@@ -22,7 +22,7 @@ def moment(text: str) -> datetime:
     try:
         return parse_time(text)
     except InvalidMessageError as error:
-        raise BadParameter(str(error)) from error
+        raise BadParameter(f"{error}, or as a time ago: 30m, 2h, 7d") from error
 
 
 Json = Annotated[bool, Option("--json", help="Print JSON (JSON Lines for rows).")]

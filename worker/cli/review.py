@@ -25,10 +25,28 @@ def review(settings: "Settings", *, labeler: Labeler, as_json: Json = False) -> 
         if as_json:
             print_json(client.claim(labeler))
             return
+        labelled: list[tuple[str, str]] = []
         while item := client.claim(labeler):
             _show(item)
-            if not _ask(client, item, labeler):
+            article_id, answer = item.event.id, "q"
+            classes = {str(key): name for key, name in enumerate(item.event.probabilities, 1)}
+            undo = {"u": "undo"} if labelled else {}
+            try:
+                answer = _ask(classes | {"s": "skip", **undo, "q": "quit"})
+            finally:
+                if answer in ("u", "q"):
+                    client.redis.delete(client.keys.lease(article_id))
+            if answer == "q":
                 return
+            if answer == "s":
+                client.skip(article_id, labeler)
+            elif answer == "u":
+                article_id, name = labelled.pop()
+                _confirm(client, client.undo(article_id, labeler), f"Withdrew {name}.")
+            else:
+                name = classes[answer]
+                labelled.append((article_id, name))
+                _confirm(client, client.label(article_id, name, labeler), f"Saved as {name}.")
         say("Nothing is waiting for you in the review queue.")
 
 
@@ -47,24 +65,19 @@ def _show(item: "ReviewItem") -> None:
             print(printable(line.strip()))
 
 
-def _ask(client: "Client", item: "ReviewItem", labeler: str) -> bool:
-    """False once the labeler wants to stop."""
-    article_id = item.event.id
-    classes = {str(key): name for key, name in enumerate(item.event.probabilities, 1)}
-    choices = classes | {"s": "skip", "q": "quit"}
+def _ask(choices: dict[str, str]) -> str:
     menu = printable("  ".join(f"[{key}] {name}" for key, name in choices.items()))
-    answer = ""
     try:
-        while answer not in choices:
-            answer = prompt(menu).strip().lower()
+        while (answer := str(prompt(menu)).strip().lower()) not in choices:
+            print(f"Type one of {', '.join(choices)}, and press Enter.")
     except Abort:  # Ctrl-C, or the end of the input
         print()
-        return False
-    finally:
-        if answer in classes:
-            client.label(article_id, classes[answer], labeler)
-        elif answer == "s":
-            client.skip(article_id, labeler)
-        else:
-            client.redis.delete(client.keys.lease(article_id))
-    return answer != "q"
+        return "q"
+    return answer
+
+
+def _confirm(client: "Client", entry_id: str, done: str) -> None:
+    from worker.receipts import refusals
+
+    reasons = refusals(client, [entry_id])
+    print(printable("Queued for a worker." if reasons is None else " ".join(reasons) or done))

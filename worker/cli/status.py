@@ -68,7 +68,7 @@ def _sources(state: "Status") -> Iterator[str]:
     width = max((len(source.name) for source in state.sources), default=0)
     for source in state.sources:
         last = source.last_item_at
-        newest = f"last new item {last.astimezone():%d %b %H:%M}" if last else "no item yet"
+        newest = f"newest item {last.astimezone():%d %b %H:%M}" if last else "no item yet"
         detail = f"; {source.detail}" if source.detail else ""
         yield f"{source.name:<{width}}  {source.state:<11}  {newest}{detail}"
 

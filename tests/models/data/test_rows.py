@@ -142,7 +142,7 @@ def test_another_encoding_can_be_named(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("Rain stops play,Other\n", "no header has a column such as 'id' or 'title'"),
+        ("Rain stops play,Other\n", "no header has a column such as 'title' .* add a line above"),
         ('[{"title": "Rain"}]', "not JSON Lines"),
         ('{\n  "title": "Rain"\n}', "one object on each line"),
         (b"PK\x03\x04 cut short", "not a workbook"),
