@@ -1,4 +1,4 @@
-"""Timings of learning: beside River, at start-up, in every worker, and during an undo.
+"""Timings of learning at start-up, in every worker, and during an undo. speed.py times it beside River.
 
 python -m benchmarks.label_log [--labels 100000]
 """
@@ -24,10 +24,9 @@ from worker.label_log import LogEntry
 from worker.private_redis import private_redis
 
 
-def labelled(model, count):
-    """Invented articles with the model's own classes, one in ten of them changed."""
-    articles = [invented(number) for number in range(count)]
-    verdicts = LiveModel(model).judge(articles)[0]
+def labelled(model, articles):
+    """The articles with the model's own classes, one in ten of them changed."""
+    verdicts = LiveModel(model).judge(articles, fast=True)[0]
     labels = [model.classes[at % 4] if at % 10 == 0 else v.label for at, v in enumerate(verdicts)]
     return list(zip(articles, labels, strict=True))
 
@@ -121,7 +120,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labels", type=int, default=100_000)
     default = Model.load()
-    examples = labelled(default, parser.parse_args().labels)
-    beside_river(default, examples[:5_000])
+    examples = labelled(default, list(map(invented, range(parser.parse_args().labels))))
     with tempfile.TemporaryDirectory() as scratch:
         in_workers(Path(scratch), examples)

@@ -93,7 +93,11 @@ class Bench:
 
     def learning(self):
         model = Model.load()
-        label_log.beside_river(model, label_log.labelled(model, 5_000))
+        for name, rows in (("short items", self.short), ("full articles", self.full)):
+            for size in (500, 5_000):
+                print(f"{size:,} {name}")
+                articles = list(map(Article.from_fields, rows[:size]))
+                label_log.beside_river(model, label_log.labelled(model, articles))
 
     def redis(self):
         joblib.dump(fit_hashing_pipeline(self.examples), self.folder / "plain")

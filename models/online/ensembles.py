@@ -55,6 +55,8 @@ class _OzaEnsemble(Classifier):
             right=np.zeros(n_models),
             wrong=np.zeros(n_models),
             votes=np.ones(n_models),
+            voted=np.zeros((DIMENSIONS + 1, len(classes)), np.float32),
+            is_voted=np.zeros(DIMENSIONS + 1, np.bool_),
         )
 
     def corrections(self, features: Features) -> Floats:

@@ -27,7 +27,7 @@ _CENTRING_ROUNDS = 4
 class Guard:
     def __init__(self, reference: Reference) -> None:
         self._reference = reference
-        self._frozen = softmax(reference.scores)
+        self._frozen = softmax(np.asfortranarray(reference.scores))
         self._losses = [0.0] * len(NAMES)
         self._accuracies = [metrics.Accuracy() for _ in NAMES]
         self._detector = drift.ADWIN()
@@ -65,7 +65,8 @@ class Guard:
         self.strength, self.offset = 1.0, np.zeros_like(self.offset)
         harm = max(taint, _harm(min(ensemble_losses), frozen_loss))
         if len(labels := self._reference.labels):
-            scores = self._reference.scores + self.blend(corrections)
+            # Stored by class, as NumPy is slow along rows this short.
+            scores = np.asfortranarray(self._reference.scores + self.blend(corrections))
             self.offset = self._centring(scores)
             live = softmax(scores + self.offset)
             harm = max(harm, _harm(_log_loss(live, labels), _log_loss(self._frozen, labels)))

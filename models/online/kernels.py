@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compiled import inlined, kernel
+from models.compiled import inlined, kernel, prefetch
 from models.ensemble import Floats
 from models.features import Features
 
@@ -14,6 +14,7 @@ Doubles = NDArray[np.float64]
 MAX_LAMBDA = 4.0  # uncapped, one wrong label would be learned hundreds of times
 MOST_EVIDENCE = 17.0  # steps never shrink further, so that learning goes on for years
 _EVIDENCE_PER_LABEL = 0.1
+_LOOK_AHEAD, _CACHE_LINE = 8, 64  # rows, and bytes
 
 
 class Members(NamedTuple):
@@ -26,6 +27,8 @@ class Members(NamedTuple):
     right: Doubles  # for each member: the lambda of the examples it got right
     wrong: Doubles
     votes: Doubles  # for each member: how much it counts
+    voted: Floats  # for each row: the members' vote on each class, kept as features recur
+    is_voted: NDArray[np.bool_]  # whether that is up to date
 
 
 class Examples(NamedTuple):
@@ -77,16 +80,6 @@ def _member_corrections(members: Members, features: Features, row: int, out: Flo
 
 
 @inlined
-def _vote(members: Members, corrections: Floats, out: Floats) -> None:
-    classes, total = len(out), members.votes.sum()
-    for label in range(classes):
-        weighted = 0.0
-        for member in range(len(members.votes)):
-            weighted += members.votes[member] * corrections[member * classes + label]
-        out[label] = weighted / total
-
-
-@inlined
 def _softmax(scores: Doubles, out: Doubles) -> None:
     top, total = scores.max(), 0.0
     for label in range(len(out)):
@@ -97,14 +90,42 @@ def _softmax(scores: Doubles, out: Doubles) -> None:
 
 
 @kernel
+def _vote(votes: Doubles, by_member: Floats, rows: NDArray[np.uint32], out: Floats) -> None:
+    """For these rows, the members' weighted mean for each class."""
+    shares, classes, width = votes / votes.sum(), out.shape[1], by_member.strides[0]
+    for at, row in enumerate(rows):
+        ahead = by_member.ctypes.data + rows[min(at + _LOOK_AHEAD, len(rows) - 1)] * width
+        for offset in range(0, width + _CACHE_LINE - 1, _CACHE_LINE):
+            prefetch(ahead + offset)
+        for label in range(classes):
+            mean = 0.0
+            for member in range(len(shares)):
+                mean += shares[member] * by_member[row, np.uint64(member * classes + label)]
+            out[row, label] = mean
+
+
+@kernel
 def correct(members: Members, features: Features) -> Floats:
-    """What the ensemble adds to each row's scores."""
-    columns = members.weights.shape[1]
-    out = np.empty((len(features.indptr) - 1, columns // len(members.votes)), np.float32)
-    corrections = np.empty(columns, np.float32)
+    """What the ensemble adds to each text's scores."""
+    indptr, indices, values = features
+    rows, voted, is_voted = members.rows, members.voted, members.is_voted
+    slots, stale = np.empty((2, len(indices)), np.uint32)
+    count = 0
+    for at, feature in enumerate(indices):
+        slots[at] = rows[np.uint32(feature)]
+    for slot in slots:
+        stale[count] = slot
+        count += not is_voted[slot]
+        is_voted[slot] = True
+    _vote(members.votes, members.weights, stale[:count], voted)
+
+    out = np.empty((len(indptr) - 1, voted.shape[1]), np.float32)
     for row in range(len(out)):
-        _member_corrections(members, features, row, corrections)
-        _vote(members, corrections, out[row])
+        for label in range(out.shape[1]):
+            total = np.float32(0)
+            for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                total += values[at] * voted[slots[at], label]
+            out[row, label] = total
     return out
 
 
@@ -120,7 +141,7 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
     for row, label in enumerate(examples.labels):
         first, end = features.indptr[row], features.indptr[row + 1]
         _member_corrections(members, features, row, corrections)
-        _vote(members, corrections, before[row])
+        _vote(members.votes, corrections[None], np.zeros(1, np.uint32), before[row:])
         pace = rate * examples.beliefs[row]
 
         # A step along one example moves its scores by `reach`, so repeats need no sparse work.
@@ -151,6 +172,9 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
             slot, share = np.uint32(members.rows[feature]), value / members.evidence[feature]
             for column in range(len(steps)):
                 members.weights[slot, column] += share * steps[column]
+            members.is_voted[slot] = False
             known = members.evidence[feature] + examples.beliefs[row] * _EVIDENCE_PER_LABEL
             members.evidence[feature] = min(known, MOST_EVIDENCE)
+    if boosting:  # every member's vote has changed
+        members.is_voted[: members.rows_used[0] + 1] = False
     return before
