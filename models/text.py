@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 import msgspec
 
-BATCH = 500  # texts read at once: enough to be quick, and few enough to stay in the cache
+BATCH = 250  # texts read at once: enough to be quick, and few enough to stay in the cache
 MODEL_LABELLED = "model-labelled"  # in the column `labelled_by`
 
 Each = TypeVar("Each")

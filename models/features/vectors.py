@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.compiled import kernel
+from models.compiled import kernel, prefetch
 from models.features.phrases import Matches
 from models.features.tokens import NO_SCRIPT, SLASH, Tokens
 
@@ -208,6 +208,7 @@ def _finish(
         else:
             seen[slot], indices[np.uint64(end)], values[np.uint64(end)] = end, column, square
             end += 1
+            prefetch(idf.ctypes.data + column * idf.itemsize)
     columns, row, total = indices[begin:end], values[begin:end], np.float32(0)
     for at in range(len(row)):
         row[at] *= idf[np.uint32(columns[at])] ** 2

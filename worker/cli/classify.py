@@ -51,9 +51,10 @@ def classify(
     with progress() as bars:
         bar = bars.add_task("Tagging", total=None, visible=not on_terminal)
         for rows in batches(noting_slowness(rows_of([file], columns, encoding), file, model)):
-            records, as_csv = _tagged(model, rows, bad), rows[0].tabular and not as_json
-            write_rows(records, _ADDED, as_csv=as_csv, with_header=not done)
+            as_csv = rows[0].tabular and not as_json
+            write_rows(_tagged(model, rows, bad), _ADDED, as_csv=as_csv, with_header=not done)
             done += len(rows)
+            rows.clear()  # so that the next rows reuse this memory while it is in the cache
             bars.update(bar, completed=done)
     if not done:
         say(f"{file} has no rows.")
