@@ -16,7 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -34,6 +34,7 @@ BANKWIRE = Path(sys.executable).with_name("bankwire")
 PEER = [sys.executable, Path(__file__).with_name("peer_programs.py")]
 WORKER = [BANKWIRE, "run", "--roles", "worker"]
 PARTS = ("scoring", "learning", "redis", "latency", "classify", "commands", "idle")
+ROUNDS = 5
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -46,6 +47,17 @@ def whole_process(command):
     )
     assert timed.returncode == 0, timed.stderr
     return time.perf_counter() - start, int(timed.stderr.split()[-1]) / 1000
+
+
+def in_turn(measure, commands):
+    """Each command's results. They take turns, so that a slow spell falls on all alike."""
+    rounds = [list(map(measure, commands.values())) for _ in range(ROUNDS)]
+    return dict(zip(commands, zip(*rounds, strict=True), strict=True))
+
+
+def ratios(numerators, denominators):
+    each = [one / other for one, other in zip(numerators, denominators, strict=True)]
+    return f"{statistics.median(each):.2f}x ({min(each):.2f} to {max(each):.2f})"
 
 
 def processor_seconds(pid):
@@ -102,15 +114,16 @@ class Bench:
     def redis(self):
         joblib.dump(fit_hashing_pipeline(self.examples), self.folder / "plain")
         plain = [*PEER, "worker", self.folder / "plain", self.client.url]
+        commands = {"plain": plain, "fast": [*WORKER, "--fast"]}
         for name, rows in (("short items", self.short[:40_000]), ("full articles", self.full)):
             for size in (len(rows) // 10, len(rows)):
-                peer, fast = (self.rate(each, rows[:size]) for each in (plain, [*WORKER, "--fast"]))
-                line = (
-                    f"{size:,} {name}: plain {peer:,.0f}/s; fast {fast:,.0f}/s, {fast / peer:.2f}x"
+                rates = in_turn(partial(self.rate, rows=rows[:size]), commands)
+                default = self.rate(WORKER, rows[:size])
+                peer, fast = (statistics.median(rates[each]) for each in commands)
+                print(
+                    f"{size:,} {name}: plain {peer:,.0f}/s; fast {fast:,.0f}/s, "
+                    f"{ratios(rates['fast'], rates['plain'])}; default {default:,.0f}/s"
                 )
-                if size < len(rows):
-                    line += f"; default {self.rate(WORKER, rows[:size]):,.0f}/s"
-                print(line)
 
     def rate(self, command, rows):
         server, tagged = self.client.redis, self.client.keys.tagged
@@ -141,18 +154,28 @@ class Bench:
 
     def classify(self):
         fit_fasttext(self.examples, dimensions=10).save_model(str(self.folder / "fasttext"))
-        sizes = [("short items", self.short, size) for size in (100_000, 1_000_000)]
-        sizes += [("full articles", self.full, size) for size in (10_000, 100_000)]
-        for name, rows, size in sizes:
+        # The second opinion would take many minutes on the larger files.
+        for name, rows, size, with_default in (
+            ("short items", self.short, 100_000, True),
+            ("short items", self.short, 1_000_000, False),
+            ("full articles", self.full, 10_000, True),
+            ("full articles", self.full, 100_000, False),
+        ):
             path = self.write(rows, size)
-            peer, _ = whole_process([*PEER, "classify", self.folder / "fasttext", path])
-            fast, memory = whole_process([BANKWIRE, "classify", "--fast", path])
-            print(
-                f"{size:,} {name}: fastText {peer:.1f} s; fast {fast:.1f} s, "
-                f"{peer / fast:.2f}x, in {memory:.0f} MB"
+            commands = {
+                "fastText": [*PEER, "classify", self.folder / "fasttext", path],
+                "fast": [BANKWIRE, "classify", "--fast", path],
+            }
+            runs = in_turn(whole_process, commands)
+            (peer, _), (fast, memory) = (zip(*runs[each], strict=True) for each in commands)
+            line = (
+                f"{size:,} {name}: fastText {statistics.median(peer):.1f} s; fast "
+                f"{statistics.median(fast):.1f} s, {ratios(peer, fast)}, in {max(memory):.0f} MB"
             )
-        seconds, memory = whole_process([BANKWIRE, "classify", self.write(self.short, 10_000)])
-        print(f"10,000 short items: default {seconds:.1f} s in {memory:.0f} MB")
+            if with_default:
+                seconds, peak = whole_process([BANKWIRE, "classify", path])
+                line += f"; default {seconds:.1f} s, in {peak:.0f} MB"
+            print(line)
 
     def commands(self):
         one_row = self.write(self.short, 1)
