@@ -55,11 +55,8 @@ class Client:
         added: list[bool] = []
         remaining = iter(articles)
         while batch := list(islice(remaining, _SUBMIT_BATCH)):
-            arguments: list[str | int] = [max_backlog]
-            for article in batch:
-                fields = article.to_fields()
-                arguments += (article.id, 2 * len(fields), *chain.from_iterable(fields.items()))
-            send = partial(self._submit, keys, arguments)
+            rows = [(each.id, *chain.from_iterable(each.to_fields().items())) for each in batch]
+            send = partial(self._submit, keys, [max_backlog, msgspec.msgpack.encode(rows)])
             added += map(bool, when_there_is_room(send) if wait else send())
         return added
 

@@ -1,7 +1,7 @@
 #!lua
 -- Adds each article that is not already queued, published or labelled.
 -- KEYS: articles, queued, published, labelled.
--- ARGV: the most that may wait; then each article's id, a count, and that many names and values.
+-- ARGV: the most that may wait; then, in MessagePack, each article's id, names and values.
 -- Returns 1 for each article added and 0 for each repeat.
 local articles, queued, published, labelled = unpack(KEYS)
 
@@ -19,15 +19,14 @@ local function is_known(id)
   return entry and #redis.call('XRANGE', articles, entry, entry) == 1
 end
 
-local added, at = {}, 2
-while at <= #ARGV do
-  local id, last = ARGV[at], at + 1 + ARGV[at + 1]
+local added = {}
+for row, article in ipairs((cmsgpack.unpack(ARGV[2]))) do
+  local id = article[1]
   if is_known(id) then
-    added[#added + 1] = 0
+    added[row] = 0
   else
-    redis.call('HSET', queued, id, redis.call('XADD', articles, '*', unpack(ARGV, at + 2, last)))
-    added[#added + 1] = 1
+    redis.call('HSET', queued, id, redis.call('XADD', articles, '*', unpack(article, 2)))
+    added[row] = 1
   end
-  at = last + 1
 end
 return added

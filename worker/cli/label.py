@@ -105,6 +105,7 @@ def import_labels(
 ) -> None:
     """Add a file's labels to the label log. Their articles need not have been tagged here."""
     from bankwire import Article, Feedback
+    from models.text import batches
     from worker.server_checks import connect
 
     def read(row: "Row") -> "Feedback":
@@ -116,7 +117,12 @@ def import_labels(
     bad = BadRows()
     labels = messages(rows_of([file], columns, encoding), read, bad)
     with connect(settings) as client:
-        sent = [client.send(feedback) for feedback in labels]
+        sent: list[str] = []
+        for batch in batches(labels):  # or Redis would sync its disk for each label
+            pipeline = client.redis.pipeline(transaction=False)
+            for feedback in batch:
+                pipeline.xadd(client.keys.feedback, feedback.to_fields())  # type: ignore[arg-type]
+            sent += (entry_id.decode() for entry_id in pipeline.execute())
         _report(client, sent, f"Imported {counted(len(sent), 'label')}", as_json)
     if bad.count:
         raise Exit(1)
