@@ -1,4 +1,4 @@
-"""Timings of learning at start-up, in every worker, and during an undo. speed.py times it beside River.
+"""Timings of learning at start-up, in every worker, and during an undo.
 
 python -m benchmarks.label_log [--labels 100000]
 """

@@ -1,6 +1,5 @@
 """Split UTF-8 text into hashed words, so that case, accents and typography make no difference."""
 
-import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -8,6 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.characters import (
+    APOSTROPHES,
+    IDEOGRAPHS,
+    PRIME,
+    SEED,
+    SURROGATES,
+    TABLE_END,
+    character_table,
+    hash_of,
+)
 from models.compiled import kernel
 
 MAX_WORDS = 20_000  # in one field; the rest is not read
@@ -24,9 +33,6 @@ _END, _IGNORED, _APOSTROPHE, _DOT, _COMMA, _RUPEE, _AMPERSAND = range(4, 11)
 _DIGIT, _LETTER = ord("0"), ord("A")
 _END_BYTE = 0xFF  # closes each string, since UTF-8 never uses it
 _SIGNS = "$%€£¥?"
-_TABLE_END = 0x2200
-_IDEOGRAPHS = 0x3040
-_SEED, _PRIME = 0xCBF29CE484222325, 0x100000001B3  # FNV-1a
 
 
 class Tokens(NamedTuple):
@@ -48,39 +54,18 @@ def tokenize(strings: Sequence[str]) -> Tokens:
     return _tokenize(_decode(data, _character_table()), len(strings))
 
 
-def _hash(word: str) -> np.uint64:
-    value = _SEED
-    for letter in word:
-        value = (value ^ ord(letter)) * _PRIME % 2**64
-    return np.uint64(value)
-
-
-_RS, _AND, _NUMBER = _hash("rs"), _hash("and"), _hash("0")
+_RS, _AND, _NUMBER = hash_of("rs"), hash_of("and"), hash_of("0")
 
 
 @cache
 def _character_table() -> NDArray[np.int32]:
     """For each code point: its plain lower-case letter, its kind, or minus itself for a sign."""
-    table = np.zeros(_TABLE_END, np.int32)
-    for point in range(_TABLE_END):
-        character = chr(point)
-        category = unicodedata.category(character)
-        if category == "Cf" or 0x300 <= point < 0x370:  # invisible marks, and loose accents
-            table[point] = _IGNORED
-        elif category == "Nd":
-            table[point] = _DIGIT + int(character)
-        elif category[0] in "LM":
-            plain = unicodedata.normalize("NFKD", character.casefold())[0]
-            table[point] = ord(plain.lower()) if plain > "@" else SPACE
     kinds = {
-        ";!()[]…": PAUSE, ":|—–": COLON, "/": SLASH, "'‘’`´ʼ′": _APOSTROPHE,
-        ".": _DOT, ",": _COMMA, "₹₨": _RUPEE, "&": _AMPERSAND, "\u200b": SPACE,
+        ";!()[]…": PAUSE, ":|—–": COLON, "/": SLASH, APOSTROPHES: _APOSTROPHE,
+        ".": _DOT, ",": _COMMA, "₹₨": _RUPEE, "&": _AMPERSAND,
     }  # fmt: skip
-    for characters, kind in kinds.items():
-        table[[ord(character) for character in characters]] = kind
-    for sign in _SIGNS:
-        table[ord(sign)] = -ord(sign)
-    return table
+    signs = {sign: -ord(sign) for sign in _SIGNS}
+    return character_table(kinds | signs, ignored=_IGNORED, zero=_DIGIT)
 
 
 @kernel
@@ -103,9 +88,9 @@ def _decode(data: NDArray[np.uint8], table: NDArray[np.int32]) -> NDArray[np.int
                 at += 1
             if 0xFF01 <= point <= 0xFF5E:  # full-width ASCII
                 kind = table[point - 0xFEE0]
-            elif point < _TABLE_END:
+            elif point < TABLE_END:
                 kind = table[point]
-            elif _IDEOGRAPHS <= point < 0xD800:  # written without spaces, so each is a word
+            elif IDEOGRAPHS <= point < SURROGATES:  # written without spaces, so each is a word
                 kind = np.int32(-point)
             else:
                 kind = np.int32(_IGNORED if point == 0xFEFF else SPACE)
@@ -117,12 +102,12 @@ def _decode(data: NDArray[np.uint8], table: NDArray[np.int32]) -> NDArray[np.int
 @kernel
 def _read_word(kinds: NDArray[np.int32], at: int) -> tuple[int, np.uint64, np.uint64]:
     """Hash the word that begins at `at`. Returns where it ends, its hash and its stem's."""
-    word = stem = np.uint64(_SEED)
+    word = stem = SEED
     letters = 0
     while True:
         begin = at
         while kinds[np.uint64(at)] >= _LETTER:
-            word = (word ^ np.uint64(kinds[np.uint64(at)])) * np.uint64(_PRIME)
+            word = (word ^ np.uint64(kinds[np.uint64(at)])) * PRIME
             letters += 1
             stem = word if letters <= STEM_LETTERS else stem
             at += 1
@@ -134,7 +119,7 @@ def _read_word(kinds: NDArray[np.int32], at: int) -> tuple[int, np.uint64, np.ui
                 at += 2  # India's is India
                 break
         elif kind >= _DIGIT and letters > 2:  # One97 is a word, but Q2, FY27 and Rs500 are two
-            word = (word ^ np.uint64(kind)) * np.uint64(_PRIME)
+            word = (word ^ np.uint64(kind)) * PRIME
         elif kind != _IGNORED and not (kind == _DOT and at - begin == 1):  # U.S. is US
             break
         at += 1
@@ -165,7 +150,7 @@ def _tokenize(kinds: NDArray[np.int32], strings: int) -> Tokens:
             elif kind < 0:
                 at += 1
                 word = stem = np.uint64(-kind)
-                script = SCRIPTS - 1 if -kind >= _IDEOGRAPHS else NO_SCRIPT
+                script = SCRIPTS - 1 if -kind >= IDEOGRAPHS else NO_SCRIPT
             elif kind >= _RUPEE:
                 at += 1
                 word = stem = _RS if kind == _RUPEE else _AND

@@ -4,7 +4,6 @@ The classifier's tokenizer reads every number as the same word. Here a figure's 
 stories apart, and a digit tells two names apart.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -12,6 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from models.characters import (
+    APOSTROPHES,
+    IDEOGRAPHS,
+    PRIME,
+    SEED,
+    SURROGATES,
+    TABLE_END,
+    character_table,
+    hash_of,
+)
 from models.compiled import inlined, kernel
 
 # A token's marks are bits. A glued token touches the one before it, as in "Q1" or "$3".
@@ -21,9 +30,7 @@ BREAK, FIGURE, CAPITAL, GLUED = 1, 2, 4, 8
 _SPACE, _IGNORED, _STOP, _DOT, _COMMA, _DASH, _APOSTROPHE, _RUPEE, _AMPERSAND = range(9)
 _PERCENT, _DOLLAR, _QUESTION, _ZERO = 9, 10, 11, 12
 _LETTER = _ZERO + 10
-_TABLE_END, _IDEOGRAPHS, _SURROGATES = 0x2200, 0x3040, 0xD800
 _STEM_LETTERS, _ABBREVIATION_LETTERS, _MAX_DIGITS = 6, 3, 18
-_SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)  # FNV-1a
 _D, _E, _G, _I, _N, _S, _Y = map(ord, "deginsy")
 
 
@@ -45,38 +52,19 @@ def split(strings: Sequence[str], *, stemmed: bool = True) -> Words:
     return Words(*_split(points, lengths, _character_table(), stemmed))
 
 
-def _hash(word: str) -> np.uint64:
-    value = int(_SEED)
-    for letter in word:
-        value = (value ^ ord(letter)) * int(_PRIME) % 2**64
-    return np.uint64(value)
-
-
-_SIGNS = np.array([_hash(word) for word in ("rs", "and", "%", "$", "?")])
+_SIGNS = np.array([hash_of(word) for word in ("rs", "and", "%", "$", "?")])
 
 
 @cache
 def _character_table() -> NDArray[np.uint32]:
     """For each code point, its plain lower-case letter or its kind, doubled, plus 1 if capital."""
-    table = np.zeros(_TABLE_END, np.uint32)
-    for point in range(_TABLE_END):
-        character = chr(point)
-        category = unicodedata.category(character)
-        if category == "Cf" or 0x300 <= point < 0x370:
-            table[point] = 2 * _IGNORED
-        elif category == "Nd":
-            table[point] = 2 * (_ZERO + int(character))
-        elif category[0] in "LM":
-            plain = unicodedata.normalize("NFKD", character.casefold())[0].lower()
-            table[point] = 2 * ord(plain) + character.isupper() if plain > "@" else _SPACE
     kinds = {
-        ";!:|—…।": _STOP, ".": _DOT, ",": _COMMA, "-–": _DASH, "'‘’`´ʼ′": _APOSTROPHE,
+        ";!:|—…।": _STOP, ".": _DOT, ",": _COMMA, "-–": _DASH, APOSTROPHES: _APOSTROPHE,
         "₹₨": _RUPEE, "&": _AMPERSAND, "%": _PERCENT, "$": _DOLLAR, "?": _QUESTION,
-        "\u200b": _SPACE,
     }  # fmt: skip
-    for characters, kind in kinds.items():
-        table[[ord(character) for character in characters]] = 2 * kind
-    return table
+    table = character_table(kinds, ignored=_IGNORED, zero=_ZERO)
+    is_capital = np.array([chr(point).isupper() for point in range(TABLE_END)]) & (table >= _LETTER)
+    return np.asarray(2 * table + is_capital, np.uint32)
 
 
 @inlined
@@ -91,9 +79,9 @@ def _stem(letters: NDArray[np.uint32], count: int) -> np.uint64:
         letters[count - 1] in (_E, _I, _Y) or letters[count - 1] == letters[count - 2]
     ):
         count -= 1
-    stem = _SEED
+    stem = SEED
     for at in range(min(count, _STEM_LETTERS)):
-        stem = (stem ^ np.uint64(letters[at])) * _PRIME
+        stem = (stem ^ np.uint64(letters[at])) * PRIME
     return stem
 
 
@@ -121,21 +109,21 @@ def _split(
         offset += length
         for at in range(length):
             point = text[at]
-            beyond = point if _IDEOGRAPHS <= point < _SURROGATES else _SPACE
-            kinds[at] = table[point] >> 1 if point < _TABLE_END else beyond
+            beyond = point if IDEOGRAPHS <= point < SURROGATES else _SPACE
+            kinds[at] = table[point] >> 1 if point < TABLE_END else beyond
         kinds[length : length + 2] = _SPACE
-        hashes[count], stems[count], marks[count] = _SEED, _SEED, BREAK
+        hashes[count], stems[count], marks[count] = SEED, SEED, BREAK
         count += 1
         at, glued_at, size = 0, -1, 0
         while at < length:
-            kind, word, mark = kinds[np.uint64(at)], _SEED, GLUED if at == glued_at else 0
+            kind, word, mark = kinds[np.uint64(at)], SEED, GLUED if at == glued_at else 0
             if kind >= _LETTER:
-                mark |= CAPITAL * (table[min(text[np.uint64(at)], _TABLE_END - 1)] & 1)
+                mark |= CAPITAL * (table[min(text[np.uint64(at)], TABLE_END - 1)] & 1)
                 size = since_dot = 0
                 while True:
                     kind = kinds[np.uint64(at)]
                     if kind >= _LETTER:
-                        word, letters[np.uint64(size)] = (word ^ np.uint64(kind)) * _PRIME, kind
+                        word, letters[np.uint64(size)] = (word ^ np.uint64(kind)) * PRIME, kind
                         size, since_dot = size + 1, since_dot + 1
                     elif kind == _SPACE:
                         break
@@ -161,7 +149,7 @@ def _split(
                     elif kind not in (_DOT, _COMMA) or not _ZERO <= kinds[at + 1] < _LETTER:
                         break
                     in_fraction |= kind == _DOT
-                    word = word if kind == _COMMA else (word ^ np.uint64(kind)) * _PRIME
+                    word = word if kind == _COMMA else (word ^ np.uint64(kind)) * PRIME
                     at += 1
                 values[count], steps[count] = value * step, step
                 stem, mark, glued_at, size = word, mark | FIGURE, at, length
