@@ -1,7 +1,7 @@
 """bankwire's public contract: typed messages, Redis keys and a small client."""
 
+from bankwire._addresses import default_data_dir, private_socket, private_url, without_secrets
 from bankwire._client import Client
-from bankwire._connection import default_data_dir, private_socket, private_url, without_secrets
 from bankwire._errors import BankwireError, InvalidMessageError, MissedEventsError
 from bankwire._identity import article_id, clean_url
 from bankwire._keys import WORKERS, Keys

@@ -6,18 +6,20 @@ from datetime import datetime
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
 
 import msgspec
 
-from bankwire._backpressure import when_there_is_room
-from bankwire._connection import connect, default_data_dir, private_url
+from bankwire._addresses import default_data_dir, private_url
 from bankwire._errors import BankwireError
 from bankwire._keys import Keys
 from bankwire._messages import Article, Event, Feedback, Offer, ReviewItem
 from bankwire._positions import Filter, before, scan, starting_position
-from bankwire._subscription import OnMissed, Subscription
+
+# What needs redis-py is imported when used, as that takes a tenth of a second.
+if TYPE_CHECKING:
+    from bankwire._subscription import OnMissed
 
 _SUBMIT_BATCH = 500
 _LEASE_SECONDS = 300
@@ -33,6 +35,8 @@ class Client:
     def __init__(
         self, redis_url: str | None = None, *, prefix: str | None = None, demo: bool = False
     ) -> None:
+        from bankwire._connection import connect
+
         url = redis_url or os.environ.get("BANKWIRE_REDIS_URL")
         prefix = prefix or os.environ.get("BANKWIRE_PREFIX") or "bankwire"
         self.url = url or private_url(default_data_dir() / ("demo" if demo else ""))
@@ -51,6 +55,8 @@ class Client:
         While `max_backlog` articles are waiting, or Redis is full, this waits for room, or with
         `wait=False` raises `redis.ResponseError`.
         """
+        from bankwire._backpressure import when_there_is_room
+
         keys = [self.keys.articles, self.keys.queued, self.keys.published, self.keys.labelled]
         added: list[bool] = []
         remaining = iter(articles)
@@ -69,7 +75,7 @@ class Client:
         since: datetime | None = None,
         last: int = 0,
         where: Filter = lambda _: True,
-        on_missed: OnMissed | None = None,
+        on_missed: "OnMissed | None" = None,
     ) -> Iterator[Event]:
         """Follow one class's events, the watchlist's, or all, reconnecting as needed.
 
@@ -80,6 +86,8 @@ class Client:
         If unread events have been deleted, this raises `MissedEventsError`, once. With
         `on_missed`, it passes the error to that and goes on.
         """
+        from bankwire._subscription import Subscription
+
         stream = self._stream(label, watchlist)
         # The start is fixed by this call, not by the first read, so nothing between is missed.
         start = starting_position(self.redis, stream, since, last, where)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
-from redis import Redis
 
 from bankwire._messages import Event
+
+if TYPE_CHECKING:
+    from redis import Redis
 
 Filter = Callable[[Event], bool]
 
@@ -63,7 +65,7 @@ class Extent(NamedTuple):
 
 
 def starting_position(
-    server: Redis, stream: str, since: datetime | None, last: int, where: Filter
+    server: "Redis", stream: str, since: datetime | None, last: int, where: Filter
 ) -> Position:
     pipeline = server.pipeline(transaction=False)
     pipeline.xinfo_stream(stream)
