@@ -160,4 +160,5 @@ def test_a_subscriber_stopped_for_1000_events_and_50_corrections_ends_right(clie
 def test_importing_the_client_loads_nothing_heavy():
     code = "import sys, bankwire; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "numba", "models", "worker", "httpx", "dateutil", "rich"} & set(loaded)
+    heavy = {"numpy", "numba", "models", "worker", "httpx", "dateutil", "rich", "redis"}
+    assert not heavy & set(loaded)
