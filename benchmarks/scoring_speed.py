@@ -1,4 +1,4 @@
-"""Text to probabilities on one core: the default model beside its peers, in batches of 500.
+"""Text to probabilities on one core: the shipped model beside its peers, in the same batches.
 
     python -m benchmarks.scoring_speed TRAIN TEXTS
 
@@ -9,8 +9,10 @@ the peers' installation.
 """
 
 import argparse
+import statistics
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.classifiers import (
@@ -24,7 +26,7 @@ from benchmarks.classifiers import (
 from models.data.examples import as_item
 from models.data.rows import read_rows
 from models.ensemble import softmax
-from models.model import Model
+from models.model import Model, Scored
 from models.text import Item, batches
 
 ROUNDS = 5
@@ -34,27 +36,34 @@ def line(text: Item) -> str:
     return prose(text).lower().replace("\n", " ")
 
 
+def rate(run: Callable, texts: Sequence[Item]) -> float:
+    """Items for each second of processor time, so that threads earn nothing."""
+    began = time.process_time()
+    for batch in batches(texts):
+        run(batch)
+    return len(texts) / (time.process_time() - began)
+
+
 def measure(name: str, texts: Sequence[Item], methods: dict[str, Callable]) -> None:
-    best = dict.fromkeys(methods, float("inf"))
-    for _ in range(ROUNDS):
-        for method, run in methods.items():
-            began = time.process_time()
-            for batch in batches(texts):
-                run(batch)
-            best[method] = min(best[method], time.process_time() - began)
+    rounds = [[rate(run, texts) for run in methods.values()] for _ in range(ROUNDS)]
+    rates = dict(zip(methods, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     size = sum(len(prose(text)) for text in texts) // len(texts)
     print(f"\n{len(texts):,} {name} of {size:,} characters")
-    for method, seconds in best.items():
-        ratio = "" if method == "bankwire" else f"bankwire is {seconds / best['bankwire']:.1f}x"
-        print(f"{method:16}{len(texts) / seconds:10,.0f} a second   {ratio}", flush=True)
+    for method, each in rates.items():
+        ratio = "" if method == "--fast" else f"--fast is {rates['--fast'] / each:.1f}x"
+        print(f"{method:16}{each:10,.0f} a second   {ratio}", flush=True)
 
 
 def main(training_file: Path, texts_file: Path) -> None:
     training = read_examples(training_file)
     model, fasttext = Model.load(), fit_fasttext(training, dimensions=10)
     wabbit, pipeline = fit_vowpal_wabbit(training), fit_hashing_pipeline(training)
+
+    def bankwire(batch: list[Item], *, fast: bool = False) -> object:
+        return softmax(Scored(model, batch, fast=fast).scores()[0])
+
     methods = {
-        "bankwire": lambda batch: softmax(model.scores(model.read(batch).features)),
+        "--fast": partial(bankwire, fast=True),
         "fastText": lambda batch: fasttext.predict([line(text) for text in batch], k=-1),
         "Vowpal Wabbit": lambda batch: [
             wabbit.predict("| " + line(text).replace("|", " ").replace(":", " ")) for text in batch
@@ -63,14 +72,17 @@ def main(training_file: Path, texts_file: Path) -> None:
     }
     items = [as_item(row) for row in read_rows(texts_file)]
     short = shuffled([Item(i.title, i.summary, url=i.url) for i in items if i.summary])[:20_000]
-    measure("short items", short, methods)
     full = [
         Item(
             first.title, first.summary, " ".join(i.summary for i in short[at : at + 20]), first.url
         )
-        for at, first in list(enumerate(short))[::20]
+        for at, first in enumerate(short)
     ]
-    measure("full articles", full, methods)
+    bankwire(short[-100:])  # compile and load before the clock starts
+    for name, texts in (("short items", short), ("full articles", full)):
+        for size in (len(texts) // 10, len(texts)):
+            measure(name, texts[:size], methods)
+            print(f"{'default':16}{rate(bankwire, texts[:size]):10,.0f} a second", flush=True)
 
 
 if __name__ == "__main__":
