@@ -54,9 +54,9 @@ def measure(name: str, texts: Sequence[Item], methods: dict[str, Callable]) -> N
         print(f"{method:16}{each:10,.0f} a second   {ratio}", flush=True)
 
 
-def main(training_file: Path, texts_file: Path) -> None:
+def main(training_file: Path, texts_file: Path, model: Model) -> None:
     training = read_examples(training_file)
-    model, fasttext = Model.load(), fit_fasttext(training, dimensions=10)
+    fasttext = fit_fasttext(training, dimensions=10)
     wabbit, pipeline = fit_vowpal_wabbit(training), fit_hashing_pipeline(training)
 
     def bankwire(batch: list[Item], *, fast: bool = False) -> object:
@@ -90,4 +90,4 @@ if __name__ == "__main__":
     parser.add_argument("train", type=Path)
     parser.add_argument("texts", type=Path)
     arguments = parser.parse_args()
-    main(arguments.train, arguments.texts)
+    main(arguments.train, arguments.texts, Model.load())

@@ -1,9 +1,10 @@
 """Speed through every interface, each beside its peer. Run it alone, on Linux.
 
-python -m benchmarks.speed TRAIN.jsonl TEXTS.jsonl [--only PART...]
+python -m benchmarks.speed TRAIN.jsonl TEXTS.jsonl [--model DIR] [--only PART...]
 
 The peers are trained on TRAIN; classifiers.py says how to install them. TEXTS should have 40,000
-items. A full article is an item with twenty summaries as its body.
+items. A full article is an item with twenty summaries as its body. A model asks for fewer second
+opinions on items that it has seen, so time the default mode with a `--model` that never saw TEXTS.
 """
 
 import argparse
@@ -34,6 +35,7 @@ BANKWIRE = Path(sys.executable).with_name("bankwire")
 PEER = [sys.executable, Path(__file__).with_name("peer_programs.py")]
 WORKER = [BANKWIRE, "run", "--roles", "worker"]
 PARTS = ("scoring", "learning", "redis", "latency", "classify", "commands", "idle")
+FIELDS = ("id", "title", "summary", "body", "url", "published", "source")
 ROUNDS = 5
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -66,10 +68,11 @@ def processor_seconds(pid):
 
 
 class Bench:
-    def __init__(self, train, texts, folder, client):
+    def __init__(self, train, texts, model, folder, client):
         self.train, self.texts, self.folder, self.client = train, texts, folder, client
+        self.model = Model.load(model)
         rows = map(json.loads, texts.read_text(encoding="utf-8").splitlines())
-        self.short = [{name: value for name, value in row.items() if value} for row in rows]
+        self.short = [{name: row[name] for name in FIELDS if row.get(name)} for row in rows]
         summaries = [row["summary"] for row in self.short if "summary" in row]
         self.full = [
             row | {"body": " ".join(summaries[at : at + 20])}
@@ -101,15 +104,14 @@ class Bench:
         return path
 
     def scoring(self):
-        scoring_speed.main(self.train, self.texts)
+        scoring_speed.main(self.train, self.texts, self.model)
 
     def learning(self):
-        model = Model.load()
         for name, rows in (("short items", self.short), ("full articles", self.full)):
             for size in (500, 5_000):
                 print(f"{size:,} {name}")
                 articles = list(map(Article.from_fields, rows[:size]))
-                label_log.beside_river(model, label_log.labelled(model, articles))
+                label_log.beside_river(self.model, label_log.labelled(self.model, articles))
 
     def redis(self):
         joblib.dump(fit_hashing_pipeline(self.examples), self.folder / "plain")
@@ -202,6 +204,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", type=Path)
     parser.add_argument("texts", type=Path)
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     with (
@@ -210,7 +213,9 @@ if __name__ == "__main__":
         Client(server.url) as client,
     ):
         os.environ |= ONE_THREAD | {"BANKWIRE_DATA_DIR": scratch, "BANKWIRE_REDIS_URL": server.url}
-        bench = Bench(options.train, options.texts, Path(scratch), client)
+        if options.model:
+            os.environ["BANKWIRE_MODEL"] = str(options.model)
+        bench = Bench(options.train, options.texts, options.model, Path(scratch), client)
         for part in options.only:
             print(f"\n== {part}", flush=True)
             getattr(bench, part)()
