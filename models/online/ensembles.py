@@ -47,15 +47,17 @@ class _OzaEnsemble(Classifier):
         self.n_models = n_models
         self.rate = rate
         self._seen = 0
+        # One block, too large for the heap, so that only the rows in use take up memory.
+        block = np.zeros((n_models + 1, DIMENSIONS + 1, len(classes)), np.float32)
         self._members = Members(
             rows=np.zeros(DIMENSIONS, np.int32),
             rows_used=np.zeros(1, np.int64),
-            weights=np.zeros((DIMENSIONS + 1, n_models * len(classes)), np.float32),
+            weights=block[1:].reshape(DIMENSIONS + 1, -1),
             evidence=_prior_evidence(offline),
             right=np.zeros(n_models),
             wrong=np.zeros(n_models),
             votes=np.ones(n_models),
-            voted=np.zeros((DIMENSIONS + 1, len(classes)), np.float32),
+            voted=block[0],
             is_voted=np.zeros(DIMENSIONS + 1, np.bool_),
         )
 
