@@ -11,7 +11,7 @@ from worker.cli.selection import KindName
 INVENTED = {
     "Kestrel Bank shares drop 0.42% as Sensex rises": "price_tick",
     "Kestrel Bank shares fall 2.1% in early trade": "price_tick",
-    "Stock market update: Nifty Bank index advances 0.3%": "price_tick",
+    "Stock market update: Nifty Kestrel gauge edges up 0.3%": "price_tick",
     "Buy Kestrel Bank; target of Rs 410: Heron Broking": "tip",
     "Kestrel Bank after Q2: should you buy, sell or hold?": "tip",
     "Bank holidays in March: the full list": "consumer",
