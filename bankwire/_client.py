@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
@@ -52,16 +52,19 @@ class Client:
     ) -> list[bool]:
         """Queue articles for tagging. Says of each whether it was new; repeats are left out.
 
+        Over 500 in one call, or 8 MB, are a backfill, which is tagged when no other news waits.
         While `max_backlog` articles are waiting, or Redis is full, this waits for room, or with
         `wait=False` raises `redis.ResponseError`.
         """
         from bankwire._backpressure import when_there_is_room
 
         keys = self.keys
-        names = [keys.articles, keys.queued, keys.published, keys.headlines]
-        names += [keys.labelled, keys.labels]
+        batches = _in_batches(articles)
+        opening = list(islice(batches, 2))
+        names = [*(keys.inputs if len(opening) < 2 else reversed(keys.inputs)), keys.queued]
+        names += [keys.published, keys.headlines, keys.labelled, keys.labels]
         added: list[bool] = []
-        for rows in _in_batches(articles):
+        for rows in chain(opening, batches):
             arguments: list[Any] = [max_backlog, keys.event(""), msgspec.msgpack.encode(rows)]
             send = partial(self._submit, names, arguments)
             added += map(bool, when_there_is_room(send) if wait else send())
@@ -72,13 +75,14 @@ class Client:
         label: str | None = None,
         *,
         watchlist: bool = False,
+        risk: bool = False,
         group: str | None = None,
         since: datetime | None = None,
         last: int = 0,
         where: Filter = lambda _: True,
         on_missed: "OnMissed | None" = None,
     ) -> Iterator[Event]:
-        """Follow one class's events, the watchlist's, or all, reconnecting as needed.
+        """Follow one class's events, the watchlist's, those with a risk, or all. It reconnects.
 
         It starts at `since`, or else `last` events back, counting those that pass `where`. A named
         `group` then resumes where it stopped: an event is acknowledged when the next is asked
@@ -89,7 +93,7 @@ class Client:
         """
         from bankwire._subscription import Subscription
 
-        stream = self._stream(label, watchlist)
+        stream = self._stream(label, watchlist, risk)
         # The start is fixed by this call, not by the first read, so nothing between is missed.
         start = starting_position(self.redis, stream, since, last, where)
         subscription = Subscription(self.redis, stream, on_missed)
@@ -103,19 +107,24 @@ class Client:
         label: str | None = None,
         *,
         watchlist: bool = False,
+        risk: bool = False,
         since: datetime | None = None,
         until: datetime | None = None,
     ) -> Iterator[Event]:
         """The events that are still kept, oldest first, from `since` to just before `until`."""
         start, end = b"(" + before(since) if since else b"-", before(until) if until else b"+"
-        entries = scan(self.redis.xrange, self._stream(label, watchlist), start, end)
+        entries = scan(self.redis.xrange, self._stream(label, watchlist, risk), start, end)
         return (event for _, event in entries)
 
-    def _stream(self, label: str | None, watchlist: bool) -> str:
-        if label and watchlist:
-            raise BankwireError("choose a class or the watchlist, which spans all classes")
+    def _stream(self, label: str | None, watchlist: bool, risk: bool) -> str:
+        if bool(label) + watchlist + risk > 1:
+            raise BankwireError(
+                "choose a class or the watchlist or risk: the last two span all classes"
+            )
         if not label:
-            return self.keys.watchlist if watchlist else self.keys.tagged
+            return (
+                self.keys.risk if risk else self.keys.watchlist if watchlist else self.keys.tagged
+            )
         stream = self.keys.tagged_as(label)
         # Before a worker has first run, no class is known.
         known: Any = self.redis.smembers(self.keys.streams)
@@ -142,9 +151,17 @@ class Client:
             msgspec.json.decode(event, type=Event), msgspec.json.decode(offer, type=Offer)
         )
 
-    def label(self, article_id: str, label: str, labeler: str) -> str:
-        """Confirm or correct an article's class. Returns the feedback entry's id."""
-        return self.send(Feedback(article_id, label, labeler))
+    def label(
+        self,
+        article_id: str,
+        label: str = "",
+        labeler: str = "anonymous",
+        *,
+        topic: str = "",
+        risk: str = "",
+    ) -> str:
+        """Confirm or correct an article's class, topic or risk. Returns the feedback entry's id."""
+        return self.send(Feedback(article_id, label, labeler, topic=topic, risk=risk))
 
     def skip(self, article_id: str, labeler: str) -> str:
         """Pass over an item of the review queue."""

@@ -3,7 +3,7 @@
 import re
 
 WORKERS = "workers"
-"""The consumer group that tags `articles`."""
+"""The consumer group that tags `articles` and `backfill`."""
 
 
 class Keys:
@@ -12,6 +12,8 @@ class Keys:
     def __init__(self, prefix: str = "bankwire") -> None:
         self.prefix = prefix
         self.articles = self.named("articles")
+        self.backfill = self.named("backfill")
+        self.inputs = (self.articles, self.backfill)  # workers take from the first that has any
         self.tagged = self.named("tagged")
         self.feedback = self.named("feedback")
         self.review = self.named("review")
@@ -19,6 +21,7 @@ class Keys:
         self.audits = self.named("audits")
         self.sources = self.named("sources")
         self.watchlist = self.named("watchlist")
+        self.risk = self.named("risk")
         self.stories = self.named("stories")
         self.copies = self.named("stories:copies")
         self.asked = self.named("stories:asked")

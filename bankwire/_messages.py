@@ -12,6 +12,8 @@ from bankwire._times import format_time, parse_published, parse_time
 
 Action = Literal["label", "skip", "undo", "import"]
 Kind = Literal["news", "price_tick", "tip", "consumer", "roundup"]
+Risk = Literal["none", "watch", "serious"]
+Probability = Annotated[float, Meta(ge=0, le=1)]
 
 _MAX_CHARACTERS = {
     "title": 5_000,
@@ -21,6 +23,8 @@ _MAX_CHARACTERS = {
     "source": 500,
     "id": 2_000,
     "label": 500,
+    "topic": 500,
+    "risk": 500,
     "labeler": 500,
     "key": 500,
 }
@@ -89,7 +93,10 @@ class Article(Struct, gc=False):
 
 
 class Feedback(Struct):
-    """An entry of `bankwire:feedback`. An `import` is a label that brings its own article."""
+    """An entry of `bankwire:feedback`. An `import` is a label that brings its own article.
+
+    A label gives any of a class, a topic and a risk.
+    """
 
     id: str
     label: str = ""
@@ -97,6 +104,8 @@ class Feedback(Struct):
     action: Action = "label"
     key: str = ""
     article: Article | None = None
+    topic: str = ""
+    risk: str = ""
 
     def __post_init__(self) -> None:
         if not self.id:
@@ -105,9 +114,9 @@ class Feedback(Struct):
             raise InvalidMessageError(
                 f"unknown action {self.action[:60]!r}: use label, skip or undo"
             )
-        if self.action in ("label", "import") and not self.label:
-            raise InvalidMessageError("the feedback has no label")
-        _check_lengths(self, "id", "label", "labeler", "key")
+        if self.action in ("label", "import") and not (self.label or self.topic or self.risk):
+            raise InvalidMessageError("the feedback has no label, topic or risk")
+        _check_lengths(self, "id", "label", "topic", "risk", "labeler", "key")
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, str]) -> Self:
@@ -120,6 +129,8 @@ class Feedback(Struct):
             action,  # type: ignore[arg-type]
             get("key", ""),
             Article.from_fields(fields) if action == "import" else None,
+            get("topic", "").strip(),
+            get("risk", "").strip(),
         )
 
     def to_fields(self) -> dict[str, str]:
@@ -137,7 +148,7 @@ class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     label: str
     previous_label: str | None = None
     decided_by: Literal["model", "labeler"]
-    probabilities: dict[str, Annotated[float, Meta(ge=0, le=1)]]
+    probabilities: dict[str, Probability]
     needs_review: bool
     second_opinion: bool
     model: str
@@ -157,6 +168,12 @@ class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     # so each needs a default. A factory's is written out, where a plain one is omitted.
     date_only: bool = field(default_factory=bool)
     reason: Literal["label", "undo", "edit"] | None = None
+    topic: str | None = field(default_factory=lambda: None)
+    topic_probability: Probability | None = field(default_factory=lambda: None)
+    risk: Risk | None = field(default_factory=lambda: None)
+    risk_probability: Probability | None = field(default_factory=lambda: None)
+    previous_topic: str | None = None
+    previous_risk: Risk | None = None
 
 
 class Offer(Struct, kw_only=True, frozen=True):

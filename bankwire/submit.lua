@@ -1,10 +1,10 @@
 #!lua
 -- Adds each article that is not a repeat of one that is queued or published.
--- KEYS: articles, queued, published, headlines, labelled, labels.
+-- KEYS: the input stream to add to, the other one, queued, published, headlines, labelled, labels.
 -- ARGV: the most that may wait; the prefix of event keys; then, in MessagePack, each article's key
 -- and its fields' names and values.
 -- Returns 1 for each article added and 0 for each repeat.
-local articles, queued, published, headlines, labelled, labels = unpack(KEYS)
+local articles, other, queued, published, headlines, labelled, labels = unpack(KEYS)
 
 -- Both are asked, as `queued` outlives a deleted stream and `articles` keeps finished entries.
 if math.min(redis.call('HLEN', queued), redis.call('XLEN', articles)) >= tonumber(ARGV[1]) then
@@ -31,17 +31,19 @@ local function event_of(id)
   return entry and cjson.decode(entry.data).tagged
 end
 
-local function is_same(one, other)
-  return type(other) == 'table' and one.title == other.title
-    and (one.published or cjson.null) == (other.published or cjson.null)
+local function is_same(one, two)
+  return type(two) == 'table' and one.title == two.title
+    and (one.published or cjson.null) == (two.published or cjson.null)
 end
 
 local added = {}
 for row, words in ipairs((cmsgpack.unpack(ARGV[3]))) do
   local article = named(words, 2)
   -- The queued entry is looked up, so that a deleted stream can be filled again.
+  local entry_id = redis.call('HGET', queued, article.id)
   if redis.call('ZSCORE', headlines, words[1]) or is_same(article, event_of(article.id))
-      or is_same(article, entry_of(articles, redis.call('HGET', queued, article.id))) then
+      or is_same(article, entry_of(articles, entry_id))
+      or is_same(article, entry_of(other, entry_id)) then
     added[row] = 0
   else
     redis.call('HSET', queued, article.id, redis.call('XADD', articles, '*', unpack(words, 2)))

@@ -19,13 +19,15 @@ from sklearn.svm import LinearSVC
 
 from models.data.examples import training_examples
 from models.data.rows import read_rows
+from models.questions import QUESTIONS, Question
 from models.text import Example
 
 _WORD = re.compile(r"\w+")
 
 
-def read_examples(path: Path) -> list[Example]:
-    return training_examples(read_rows(path), (), lambda row, why: print(path, row.number, why))
+def read_examples(path: Path, questions: Sequence[Question] = QUESTIONS) -> list[Example]:
+    known = dict.fromkeys(questions, ())
+    return training_examples(read_rows(path), known, lambda row, why: print(path, row.number, why))
 
 
 def prose(text: Example) -> str:

@@ -19,7 +19,8 @@ from benchmarks.invented import invented
 from models.model import Model
 from models.online.ensembles import seed_of
 from models.online.kernels import Examples
-from models.online.live import Lesson, LiveModel
+from models.online.learner import Lesson
+from models.online.live import LiveModel
 from worker.ops.private_redis import private_redis
 from worker.store.label_log import LogEntry
 
@@ -37,7 +38,7 @@ def beside_river(model, pairs):
     lessons = [Lesson(article.id, article, label, "simulated") for article, label in pairs]
     LiveModel(model).learn(lessons[:32])
     rates = {}
-    live, start = LiveModel(model), time.perf_counter()
+    live, start = LiveModel(model).learners["label"], time.perf_counter()
     for lesson in lessons:
         features = model.read([lesson.text]).features
         label, seed = model.classes.index(lesson.answer), seed_of(lesson.id, lesson.answer)

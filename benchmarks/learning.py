@@ -41,11 +41,10 @@ def replayed(title, models, dev, **labeler):
     runs, states = [], []
     for seed, model in enumerate(models):
         live = LiveModel(model)
-        _, *answers = zip(
-            *replay(live, dev, Labeler(delay=DELAY, seed=seed, **labeler)), strict=True
-        )
+        steps = replay(live, dev, Labeler(delay=DELAY, seed=seed, **labeler))
+        _, *answers = zip(*(each["label"] for each in steps), strict=True)
         runs.append([macro_f1(dev, each) for each in answers])
-        states.append(live.report().state)
+        states.append(live.reports()["label"].state)
     scores = dict(zip(Step._fields[1:], map(mean, zip(*runs, strict=True)), strict=True))
     removed = 1 - (1 - scores["live"]) / (1 - scores["frozen"])
     figures = "  ".join(f"{name} {score:.4f}" for name, score in scores.items())
@@ -156,7 +155,8 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--fast", action="store_true")
     options = parser.parse_args()
-    examples, dev, parts = read_examples(options.train), read_examples(options.dev), options.only
+    examples, dev = (read_examples(path, ["label"]) for path in (options.train, options.dev))
+    parts = options.only
 
     if {"small", "peers"} & set(parts):
         starts = [Random(seed).sample(examples, 2_000) for seed in range(options.seeds)]

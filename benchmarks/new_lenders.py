@@ -1,6 +1,7 @@
 """Invented lenders whose names don't say so, and differently worded stories about each."""
 
-from models.online.live import Lesson, LiveModel
+from models.online.learner import Lesson
+from models.online.live import LiveModel
 from models.text import Item
 
 NAMES = [

@@ -25,7 +25,6 @@ from benchmarks.classifiers import (
 )
 from models.data.examples import as_item
 from models.data.rows import read_rows
-from models.ensemble import softmax
 from models.model import Model, Scored
 from models.text import Item, batches
 
@@ -60,7 +59,7 @@ def main(training_file: Path, texts_file: Path, model: Model) -> None:
     wabbit, pipeline = fit_vowpal_wabbit(training), fit_hashing_pipeline(training)
 
     def bankwire(batch: list[Item], *, fast: bool = False) -> object:
-        return softmax(Scored(model, batch, fast=fast).scores()[0])
+        return list(map(Scored(model, batch, fast=fast).answers, model.choices))
 
     methods = {
         "--fast": partial(bankwire, fast=True),

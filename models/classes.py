@@ -6,7 +6,7 @@ from collections.abc import Sized
 
 from models.errors import DataError
 
-_MAX_CLASSES = 100
+MAX_CLASSES = 100
 
 
 def spelling(label: str) -> str:
@@ -16,8 +16,8 @@ def spelling(label: str) -> str:
 
 
 def refuse_too_many(classes: Sized) -> None:
-    if len(classes) > _MAX_CLASSES:
+    if len(classes) > MAX_CLASSES:
         raise DataError(
-            f"There are {len(classes):,} classes and the limit is {_MAX_CLASSES}: "
+            f"There are {len(classes):,} classes and the limit is {MAX_CLASSES}: "
             "is the right column taken as the label?"
         )

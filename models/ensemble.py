@@ -35,10 +35,10 @@ class Ensemble(NamedTuple):
     output: Floats
 
     @classmethod
-    def pack(cls, member: Member, columns: Ints) -> "Ensemble":
-        """Round a member whose rows are the features `columns`."""
+    def pack(cls, member: Member, columns: Ints, steps: int = 127) -> "Ensemble":
+        """Round a member whose rows are the features `columns`, to `steps` each side of zero."""
         weights = np.hstack([member.linear, member.hidden])
-        scales = (np.maximum(np.abs(weights).max(axis=0), 1e-9) / 127).astype(np.float32)
+        scales = (np.maximum(np.abs(weights).max(axis=0), 1e-9) / steps).astype(np.float32)
         table = np.zeros((DIMENSIONS, len(scales)), np.int8)
         table[columns] = np.rint(weights / scales)
         offsets = np.concatenate([member.bias, member.hidden_bias]).astype(np.float32)

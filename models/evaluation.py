@@ -1,16 +1,17 @@
 """Score a model on labelled texts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
 
+from models import risk
 from models.arrays import Doubles, Ints
 from models.classes import spelling
 from models.errors import DataError
-from models.model import Model
-from models.questions import Question
+from models.model import Model, Scored
+from models.questions import NO_RISK, SERIOUS, Question
 from models.text import Example, batches
 
 _RESAMPLES = 1_000
@@ -40,61 +41,109 @@ class Scores(msgspec.Struct):
 
 
 class Bin(msgspec.Struct):
-    """The items whose best probability fell in one range."""
+    """The items whose published probability fell in one range, and how often it came true."""
 
     items: int
     confidence: float
     accuracy: float
 
 
-class Evaluation(Scores):
-    model: str
+class Flags(msgspec.Struct):
+    """How well any risk is told from none, and `serious` from `watch`."""
+
+    any_risk: ClassScores | None
+    serious_flagged: float | None  # of the serious items, those given either level
+    serious_among_flagged: ClassScores | None  # among risky items that were given a risk
+
+
+class Answers(Scores, kw_only=True):
+    """The scores for one question."""
+
     confusion: dict[str, dict[str, int]]  # by true class, then by answer
     sources: dict[str, Scores]
     calibration_error: float
     calibration: list[Bin]
-    review_share: float  # of all items, those marked for review
-    errors_in_review: float  # of the wrong answers, those marked for review
+    review_share: float  # of all items, those whose best probability is under `SURE`
+    errors_in_review: float  # of the wrong answers, those
     second_opinion_share: float  # of all items, those that the encoder was asked about
+    flags: Flags | None = None  # for risk
 
 
-def evaluate(model: Model, examples: Iterable[Example], question: Question = "label") -> Evaluation:
-    """Score the model's answers to a question. Each example's must be one of its classes."""
-    classes = model.classifiers[question].classes
-    numbers = {name: number for number, name in enumerate(classes)}
-    by_source: dict[str, Confusion] = defaultdict(lambda: np.zeros((len(classes),) * 2, np.int64))
-    bins = np.zeros((_BINS, 3))  # items, and their sums of confidence and of right answers
-    marked = marked_wrong = asked = 0
+def evaluate(model: Model, examples: Iterable[Example]) -> dict[Question, Answers]:
+    """Score each question that some example answers. An answer must be one of the model's."""
+    tallies = {question: _Tally(question, classes) for question, classes in model.choices.items()}
     for batch in batches(examples):
-        for example, prediction in zip(batch, model.classify(batch, question), strict=True):
-            truth, answer = example.answer(question), prediction.label
-            by_source[example.source][numbers[truth], numbers[answer]] += 1
-            confidence, right = prediction.probabilities[answer], answer == truth
-            bins[min(int(confidence * _BINS), _BINS - 1)] += 1, confidence, right
-            marked += prediction.needs_review
-            marked_wrong += prediction.needs_review and not right
-            asked += prediction.second_opinion
-    if not by_source:
-        raise DataError(f"No row has text and one of the model's classes: {', '.join(classes)}")
-    confusion = np.sum(list(by_source.values()), axis=0)
-    overall = score(confusion, classes)
-    return Evaluation(
-        **msgspec.structs.asdict(overall),
-        model=model.name,
-        confusion={
-            name: dict(zip(classes, row, strict=True))
-            for name, row in zip(classes, confusion.tolist(), strict=True)
-        },
-        sources={name: score(counts, classes) for name, counts in _joined(by_source) if name},
-        calibration_error=_rounded(np.abs(bins[:, 1] - bins[:, 2]).sum() / overall.items),
-        calibration=[
-            Bin(int(items), _rounded(confidence / items), _rounded(right / items))
-            for items, confidence, right in bins
-            if items
-        ],
-        review_share=_rounded(marked / overall.items),
-        errors_in_review=_rounded(marked_wrong / max(1, overall.items - confusion.trace())),
-        second_opinion_share=_rounded(asked / overall.items),
+        scored = Scored(model, batch)
+        for tally in tallies.values():
+            tally.add(batch, scored)
+    if results := {q: tally.result() for q, tally in tallies.items() if tally.by_source}:
+        return results
+    raise DataError(f"No row has text and one of the model's classes: {', '.join(model.classes)}")
+
+
+class _Tally:
+    def __init__(self, question: Question, classes: tuple[str, ...]) -> None:
+        self._question, self._classes = question, classes
+        self._numbers = {name: number for number, name in enumerate(classes)}
+        self.by_source: dict[str, Confusion] = defaultdict(
+            lambda: np.zeros((len(classes),) * 2, np.int64)
+        )
+        self._bins = np.zeros((_BINS, 3))  # items, and their sums of probability and of outcomes
+        self._marked = self._marked_wrong = self._asked = 0
+
+    def add(self, examples: Sequence[Example], scored: Scored) -> None:
+        answers, chances = scored.answers(self._question)
+        truths = np.array([self._numbers.get(e.answer(self._question), -1) for e in examples])
+        given, right, confidence = truths >= 0, answers == truths, chances.max(axis=1)
+        for row in np.flatnonzero(given).tolist():
+            self.by_source[examples[row].source][truths[row], answers[row]] += 1
+        marked = given & scored.is_unsure(chances)
+        self._marked += int(marked.sum())
+        self._marked_wrong += int((marked & ~right).sum())
+        self._asked += int((given & scored.asked).sum())
+        if self._question == "risk":  # what is published is the chance of any risk
+            confidence, right = (
+                risk.of_any(chances, self._classes),
+                truths != self._numbers[NO_RISK],
+            )
+        places = np.minimum(confidence * _BINS, _BINS - 1).astype(np.int64)
+        np.add.at(self._bins, places[given], np.stack([given, confidence, right], axis=1)[given])
+
+    def result(self) -> Answers:
+        classes, bins = self._classes, self._bins
+        confusion = np.sum(list(self.by_source.values()), axis=0)
+        overall = score(confusion, classes)
+        return Answers(
+            **msgspec.structs.asdict(overall),
+            confusion={
+                name: dict(zip(classes, row, strict=True))
+                for name, row in zip(classes, confusion.tolist(), strict=True)
+            },
+            sources={name: score(own, classes) for name, own in _joined(self.by_source) if name},
+            calibration_error=_rounded(np.abs(bins[:, 1] - bins[:, 2]).sum() / overall.items),
+            calibration=[
+                Bin(int(items), _rounded(confidence / items), _rounded(right / items))
+                for items, confidence, right in bins
+                if items
+            ],
+            review_share=_rounded(self._marked / overall.items),
+            errors_in_review=_rounded(
+                self._marked_wrong / max(1, overall.items - confusion.trace())
+            ),
+            second_opinion_share=_rounded(self._asked / overall.items),
+            flags=_flags(confusion, classes) if self._question == "risk" else None,
+        )
+
+
+def _flags(confusion: Confusion, classes: tuple[str, ...]) -> Flags:
+    """`classes` are levels of risk in their order, so the first is none."""
+    joined = np.add.reduceat(np.add.reduceat(confusion, [0, 1], axis=0), [0, 1], axis=1)
+    serious = confusion[-1] * (classes[-1] == SERIOUS)
+    flagged = confusion[1:, 1:]
+    return Flags(
+        score(joined, (NO_RISK, "any")).classes.get("any"),
+        _rounded(serious[1:].sum() / serious.sum()) if serious.any() else None,
+        score(flagged, classes[1:]).classes.get(SERIOUS) if flagged.any() else None,
     )
 
 

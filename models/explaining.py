@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats
 from models.features import Features
 from models.model import Model, Prediction
+from models.questions import Question, answers_of
 from models.text import Item, Text, batches
 
 MAX_WORDS = 400  # different words, from the start of the text
@@ -20,26 +21,36 @@ _WORD = re.compile(r"[^\s.,;:!?()\[\]\"“”‘'’|/–—-]+(?:[.'’]\w+|,\d
 
 class Evidence(msgspec.Struct):
     word: str
-    weight: float  # how far the label's log-odds fall without it; below zero, it speaks against
+    weight: float  # how far the answer's log-odds fall without it; below zero, it speaks against
     favours: str  # the class that loses most without it
 
 
-class Explanation(Prediction):
-    words: list[Evidence]  # the weightiest first
+class Explanation(Prediction, kw_only=True):
+    words: list[Evidence]  # for the class, the weightiest first
+    topic_words: list[Evidence]
+    risk_words: list[Evidence]
 
 
 def explain(model: Model, text: Text) -> Explanation:
     (prediction,) = model.classify([text])
+    words = {q: weigh(model, text, q, answer) for q, answer in answers_of(prediction).items()}
     return Explanation(
-        **msgspec.structs.asdict(prediction), words=weigh(model, text, prediction.label)
+        **msgspec.structs.asdict(prediction),
+        words=words["label"],
+        topic_words=words.get("topic", []),
+        risk_words=words.get("risk", []),
     )
 
 
 def weigh(
-    model: Model, text: Text, label: str, score: Callable[[Features], Floats] | None = None
+    model: Model,
+    text: Text,
+    question: Question,
+    answer: str,
+    score: Callable[[Features], Floats] | None = None,
 ) -> list[Evidence]:
-    """What each word does for a class, by the model's own scores or by `score`."""
-    score = score or model.classifiers["label"].scores
+    """What each word does for an answer, by the model's own scores or by `score`."""
+    score, classes = score or model.classifiers[question].scores, model.choices[question]
     prose = [getattr(text, field)[:_MAX_CHARACTERS] for field in _PROSE]
     spellings: dict[str, str] = {}
     for word in _WORD.findall(" ".join(prose)) if model.read([text]).readable[0] else []:
@@ -52,12 +63,12 @@ def weigh(
         views["(the URL)"] = Item(*prose)
     texts = [Item(*[*prose, text.url]), *views.values()]
     scores = np.vstack([score(model.read(batch).features) for batch in batches(texts)])
-    rest = [np.delete(scores, each, axis=1) for each in range(len(model.classes))]
+    rest = [np.delete(scores, each, axis=1) for each in range(len(classes))]
     log_odds = scores - np.logaddexp.reduce(rest, axis=2).T
     falls = log_odds[0] - log_odds[1:]
-    column = model.classes.index(label)
+    column = classes.index(answer)
     words = [
-        Evidence(word, round(float(fall[column]), 2), model.classes[fall.argmax()])
+        Evidence(word, round(float(fall[column]), 2), classes[fall.argmax()])
         for word, fall in zip(views, falls, strict=True)
     ]
     return sorted(words, key=lambda evidence: -abs(evidence.weight))

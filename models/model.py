@@ -2,134 +2,96 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from models import storage
-from models.arrays import Doubles, Floats, Ints
-from models.encoder.blend import Blend
+from models import risk, storage
+from models.arrays import Doubles, Flags, Floats, Ints
+from models.classifier import Classifier
 from models.encoder.runtime import Encoder
-from models.ensemble import Ensemble, softmax
-from models.features import DIMENSIONS, Features, Reader, Reading
+from models.ensemble import softmax
+from models.features import Reader, Reading
+from models.features.reader import WordLists
+from models.manifest import Manifest
 from models.questions import Question
-from models.storage import Manifest
 from models.text import Text
 
 DEFAULT = Path(__file__).with_name("default")
 SURE = 0.8  # a best probability below this asks for review
 
+Corrections = Mapping[Question, Floats | float]
+"""What online learning adds to each question's scores."""
+
 
 class Prediction(msgspec.Struct, gc=False):
-    """A model's answer to one question about one text."""
+    """A model's answers about one text. A question that it doesn't answer gets None."""
 
     label: str  # the likeliest class
     probabilities: dict[str, float]
     needs_review: bool
     banks: list[str]
     second_opinion: bool  # whether the encoder was asked
-
-
-class Reference(NamedTuple):
-    """Held-out items, with the scores of a model that never saw them."""
-
-    features: Features
-    labels: Ints
-    scores: Floats
-
-
-class Classifier(NamedTuple):
-    """The part of a model that answers one question."""
-
-    classes: tuple[str, ...]
-    class_shares: Doubles
-    examples: int  # how many it was trained on
-    ensemble: Ensemble
-    reference: Reference
-    blend: Blend | None  # when to ask the encoder, and how to weigh its answer
-
-    def scores(self, features: Features) -> Floats:
-        """Calibrated logits: a row for each text, a column for each class."""
-        return self.ensemble.scores(features)
+    topic: str | None = None
+    topic_probability: float | None = None
+    risk: str | None = None
+    risk_probability: float | None = None  # that there is any risk
 
 
 class Model:
-    """Reads texts, and answers questions about them with a classifier for each question."""
+    """Reads texts, and answers questions about them with a classifier for each question.
+
+    `lenders` extends the list of lenders. A `fast` model is the hashed one alone.
+    """
 
     def __init__(
-        self, files: Mapping[str, bytes], lenders: Path | None = None, origin: str = "The model"
+        self,
+        files: Mapping[str, bytes],
+        lenders: Path | None = None,
+        origin: str = "The model",
+        *,
+        fast: bool = False,
     ) -> None:
-        self.manifest, word_lists, arrays = storage.decode(files, origin)
-        self._files = {name: files[name] for name in self.manifest.file_names}
-        self.encoder = Encoder(files) if self.manifest.encoder else None
+        self.manifest, arrays, self.encoder, self._files = storage.decode(files, origin, fast=fast)
         self.name = self.manifest.name
-        self.classes = self.manifest.classes
         self.learned = frozenset(self.manifest.learned)
+        word_lists = msgspec.json.decode(arrays["word_lists"].data, type=WordLists)
         self.reader = Reader(
             word_lists, arrays["idf"].astype(np.float32), arrays["scripts"], lenders
         )
-        table = np.zeros((DIMENSIONS, len(arrays["scales"])), np.int8)
-        table[arrays["used"]] = arrays["table"]
-        self.classifiers: dict[Question, Classifier] = {
-            "label": Classifier(
-                self.classes,
-                np.array(self.manifest.class_shares),
-                self.manifest.examples,
-                Ensemble(table, arrays["scales"], arrays["offsets"], arrays["output"]),
-                Reference(
-                    Features(*(arrays[f"reference_{part}"] for part in Features._fields)),
-                    arrays["reference_labels"],
-                    arrays["reference_scores"],
-                ),
-                self.manifest.encoder,
-            )
+        self.classifiers = {
+            question: Classifier.from_arrays(question, info, arrays)
+            for question, info in self.manifest.questions.items()
         }
+        self.choices = {question: each.classes for question, each in self.classifiers.items()}
+        self.classes = self.choices["label"]
 
     @classmethod
     def load(
         cls, folder: Path | None = None, lenders: Path | None = None, *, fast: bool = False
     ) -> "Model":
-        """Load a saved model, or the packaged one.
-
-        `lenders` extends the list of lenders. A `fast` model is the hashed one alone.
-        """
+        """Load a saved model, or the packaged one."""
         folder = folder or DEFAULT
-        model = cls(storage.read_folder(folder), lenders, f"The model in {folder}")
-        if fast:
-            model.drop_encoder()
-        return model
+        return cls(storage.Folder(folder), lenders, f"The model in {folder}", fast=fast)
 
     @classmethod
     def assemble(
         cls,
         manifest: Manifest,
         reader: Reader,
-        ensemble: Ensemble,
-        reference: Reference,
+        classifiers: Mapping[Question, Classifier],
         lenders: Path | None = None,
         encoder: Encoder | None = None,
     ) -> "Model":
         """Make a model from trained parts, by way of its files, so that saving changes nothing."""
-        used = np.asarray(ensemble.table.any(axis=1))
-        arrays: storage.Arrays = ensemble._asdict() | {
-            "table": ensemble.table[used],
-            "used": used,
+        arrays: storage.Arrays = {
+            "word_lists": np.frombuffer(msgspec.json.encode(reader.word_lists), np.uint8),
             "idf": reader.idf.astype(np.float16),
             "scripts": reader.scripts,
-            "reference_labels": reference.labels,
-            "reference_scores": reference.scores,
         }
-        for part, array in reference.features._asdict().items():
-            arrays[f"reference_{part}"] = array
-        return cls(storage.encode(manifest, reader.word_lists, arrays, encoder), lenders)
-
-    def drop_encoder(self) -> None:
-        """Remove the encoder and free its memory, which leaves the hashed model alone."""
-        self.encoder = self.manifest.encoder = None
-        arrays = {storage.ARRAYS: self._files[storage.ARRAYS]}
-        self._files = storage.with_manifest(self.manifest, arrays)
+        for question, classifier in classifiers.items():
+            arrays |= classifier.arrays(question)
+        return cls(storage.encode(manifest, arrays, encoder), lenders)
 
     def files(self) -> dict[str, bytes]:
         return dict(self._files)
@@ -140,70 +102,78 @@ class Model:
     def read(self, texts: Sequence[Text]) -> Reading:
         return self.reader.read(texts)
 
-    def predictions(
-        self, reading: Reading, probabilities: NDArray[np.floating], question: Question = "label"
-    ) -> list[Prediction]:
-        """A prediction for each row. Unreadable text gets the class shares, and needs review."""
-        classes, class_shares, *_ = self.classifiers[question]
-        chances = np.where(reading.readable[:, None], probabilities, class_shares)
-        unsure = ~reading.readable | (chances.max(axis=1) < SURE)
+    def classify(self, texts: Sequence[Text]) -> list[Prediction]:
+        return Scored(self, texts).predictions({})
+
+
+class Scored:
+    """A batch of texts, read once and scored for every question.
+
+    The encoder runs once on each text for which the hashed model is unsure of any answer, and its
+    scores then count for every question.
+    """
+
+    def __init__(self, model: Model, texts: Sequence[Text], *, fast: bool = False) -> None:
+        self._model = model
+        self.reading = reading = model.read(texts)
+        self._frozen = {q: each.scores(reading.features) for q, each in model.classifiers.items()}
+        self.asked = np.zeros(len(texts), np.bool_)
+        if fast or not model.encoder:
+            return
+        blends = {q: info.blend for q, info in model.manifest.questions.items() if info.blend}
+        for question, blend in blends.items():
+            self.asked |= softmax(self._frozen[question]).max(axis=1) < blend.threshold
+        self.asked &= reading.readable
+        if rows := np.flatnonzero(self.asked).tolist():
+            opinions = model.encoder.score_all([texts[row] for row in rows])
+            for question, blend in blends.items():
+                scores = self._frozen[question]
+                scores[rows] = blend.of(scores[rows], opinions[:, blend.columns])
+
+    def answers(self, question: Question, correction: Floats | float = 0.0) -> tuple[Ints, Doubles]:
+        """Each text's answer, and its probabilities. Unreadable text gets the class shares.
+
+        An online correction is added after the blend, whole, so that it can overrule the encoder.
+        """
+        info = self._model.manifest.questions[question]
+        chances = softmax(self._frozen[question] + correction)
+        chances[~self.reading.readable] = info.class_shares
+        if question == "risk":
+            return risk.levels(chances, info.classes), chances
+        return chances.argmax(axis=1), chances
+
+    def is_unsure(self, chances: Doubles) -> Flags:
+        return np.asarray(~self.reading.readable | (chances.max(axis=1) < SURE))
+
+    def predictions(self, corrections: Corrections) -> list[Prediction]:
+        model, classes = self._model, self._model.classes
+        best, chances = self.answers("label", corrections.get("label", 0.0))
+        columns = (best.tolist(), self.is_unsure(chances).tolist(), self.asked.tolist())
         predictions = [
-            Prediction(classes[best], {}, review, [], False)
-            for best, review in zip(chances.argmax(axis=1).tolist(), unsure.tolist(), strict=True)
+            Prediction(classes[label], {}, review, [], asked, topic, of_topic, level, of_risk)
+            for label, review, asked, topic, of_topic, level, of_risk in zip(
+                *columns,
+                *self._named("topic", corrections),
+                *self._named("risk", corrections),
+                strict=True,
+            )
         ]
         # A class at a time, as a dict made from each row takes twice as long.
         for name, column in zip(classes, chances.round(4).T.tolist(), strict=True):
             for prediction, chance in zip(predictions, column, strict=True):
                 prediction.probabilities[name] = chance
-        for row, lender in reading.lenders.tolist():
-            name = self.reader.lender_names[lender]
+        for row, lender in self.reading.lenders.tolist():
+            name = model.reader.lender_names[lender]
             if name not in predictions[row].banks:
                 predictions[row].banks.append(name)
         return predictions
 
-    def classify(self, texts: Sequence[Text], question: Question = "label") -> list[Prediction]:
-        return Scored(self, texts, question).predictions()
-
-
-class Scored:
-    """Scores a batch of texts, asking the encoder about each unsure one at most once."""
-
-    def __init__(
-        self,
-        model: Model,
-        texts: Sequence[Text],
-        question: Question = "label",
-        *,
-        fast: bool = False,
-    ) -> None:
-        self._model, self._texts, self._question = model, texts, question
-        self._classifier = model.classifiers[question]
-        self._encoder = None if fast else model.encoder
-        self._opinions: dict[int, Floats] = {}
-        self.reading = model.read(texts)
-        self._frozen = self._classifier.scores(self.reading.features)
-
-    def scores(self, corrections: Floats | float = 0.0) -> tuple[Floats, list[int]]:
-        """The final logits, and the rows that had a second opinion.
-
-        Online corrections are added after the blend, whole, so that they can overrule the encoder.
-        """
-        frozen, blend = self._frozen, self._classifier.blend
-        asked: list[int] = []
-        if self._encoder and blend:
-            unsure = softmax(frozen + corrections).max(axis=1) < blend.threshold
-            asked = np.flatnonzero(unsure & self.reading.readable).tolist()
-            if new := [row for row in asked if row not in self._opinions]:
-                opinions = self._encoder.score_all([self._texts[row] for row in new])
-                self._opinions.update(zip(new, opinions, strict=True))
-            frozen = frozen.copy()
-            for row in asked:
-                frozen[row] = blend.of(frozen[row], self._opinions[row])
-        return frozen + corrections, asked
-
-    def predictions(self, corrections: Floats | float = 0.0) -> list[Prediction]:
-        scores, asked = self.scores(corrections)
-        predictions = self._model.predictions(self.reading, softmax(scores), self._question)
-        for row in asked:
-            predictions[row].second_opinion = True
-        return predictions
+    def _named(
+        self, question: Question, corrections: Corrections
+    ) -> tuple[Sequence[str | None], Sequence[float | None]]:
+        """Each text's topic or risk, and the probability that is published with it."""
+        if not (names := self._model.choices.get(question)):
+            return ([None] * len(self.asked),) * 2
+        best, chances = self.answers(question, corrections.get(question, 0.0))
+        chance = risk.of_any(chances, names) if question == "risk" else chances.max(axis=1)
+        return [names[each] for each in best.tolist()], chance.round(4).tolist()

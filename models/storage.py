@@ -6,88 +6,76 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from numpy.lib.format import read_array
 from numpy.typing import NDArray
 
-from models.encoder import runtime
-from models.encoder.blend import Blend
+from models.encoder.runtime import GRAPH, NOTICE, TOKENIZER, Encoder
 from models.errors import DamagedModelError, ModelError
 from models.features import DIMENSIONS
-from models.features.reader import WordLists
+from models.manifest import FORMAT, Manifest, Manifest1
+from models.questions import Question
 from models.text.tokens import SCRIPTS
 
-# Raise this with any change to the arrays, or to how text becomes features.
-FORMAT = 1
-MANIFEST, ARRAYS = FILES = ("manifest.json", "arrays.npz")
-# Room for two million learned labels, and for the arrays of 100 classes, unpacked.
-_MAX_BYTES = {MANIFEST: 100_000_000, ARRAYS: 250_000_000}
+MANIFEST, ARRAYS = "manifest.json", "arrays.npz"
+# Room for two million learned labels, and for the arrays of 100 classes and 100 topics, unpacked.
+_MAX_BYTES = {MANIFEST: 100_000_000, ARRAYS: 500_000_000}
+_ANY_FILE = (MANIFEST, ARRAYS, TOKENIZER, NOTICE, f"{GRAPH}*")
 
 Arrays = dict[str, NDArray[Any]]
 
 
-class Manifest(msgspec.Struct, kw_only=True):
-    format: int = FORMAT
-    name: str = ""
-    classes: tuple[str, ...]
-    class_shares: tuple[float, ...]
-    examples: int
-    members: dict[str, float]  # each member's weight in the blend
-    started_from: str | None = None
-    learned: tuple[str, ...] = ()
-    encoder: Blend | None = None
-    sha256: str = ""  # of the arrays, the classes and their shares, and any encoder
-
-    @property
-    def file_names(self) -> tuple[str, ...]:
-        return FILES + runtime.FILES if self.encoder else FILES
+class Stored(NamedTuple):
+    manifest: Manifest
+    arrays: Arrays
+    encoder: Encoder | None
+    files: dict[str, bytes]
 
 
 class _Versioned(msgspec.Struct):
     format: int
 
 
-def encode(
-    manifest: Manifest,
-    word_lists: WordLists,
-    arrays: Arrays,
-    encoder: runtime.Encoder | None = None,
-) -> dict[str, bytes]:
+def array_name(question: Question, part: str) -> str:
+    return part if question == "label" else f"{question}_{part}"
+
+
+def encode(manifest: Manifest, arrays: Arrays, encoder: Encoder | None) -> dict[str, bytes]:
     """The model's files. One with no name is named after its checksum."""
     buffer = io.BytesIO()
-    words = np.frombuffer(msgspec.json.encode(word_lists), np.uint8)
-    np.savez_compressed(buffer, allow_pickle=False, word_lists=words, **arrays)
-    return with_manifest(manifest, {ARRAYS: buffer.getvalue()} | (encoder.files if encoder else {}))
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    return with_manifest(manifest, buffer.getvalue(), encoder)
 
 
-def with_manifest(manifest: Manifest, files: dict[str, bytes]) -> dict[str, bytes]:
-    checksum = _checksum(manifest, files)
-    manifest = msgspec.structs.replace(
-        manifest, sha256=checksum, name=manifest.name or f"model-{checksum[:10]}"
-    )
+def with_manifest(manifest: Manifest, arrays: bytes, encoder: Encoder | None) -> dict[str, bytes]:
+    info = encoder and replace(encoder.info, sha256=_encoder_checksum(encoder))
+    manifest = replace(manifest, format=FORMAT, encoder=info)
+    checksum = _checksum(manifest, arrays)
+    manifest = replace(manifest, sha256=checksum, name=manifest.name or f"model-{checksum[:10]}")
     text = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
-    return {MANIFEST: text} | files
+    return {MANIFEST: text, ARRAYS: arrays} | (encoder.files if encoder else {})
 
 
-def decode(files: Mapping[str, bytes], origin: str) -> tuple[Manifest, WordLists, Arrays]:
+def decode(files: Mapping[str, bytes], origin: str, *, fast: bool = False) -> Stored:
+    """Check and unpack a model's files. With `fast`, it becomes a model that has no encoder."""
     try:
         _check_size(MANIFEST, len(files[MANIFEST]), origin)
-        version = msgspec.json.decode(files[MANIFEST], type=_Versioned).format
-        if version != FORMAT:
-            advice = "upgrade bankwire" if version > FORMAT else "train it again"
-            raise DamagedModelError(
-                f"{origin} has format {version}, and this bankwire reads format {FORMAT}: {advice}"
-            )
-        manifest = msgspec.json.decode(files[MANIFEST], type=Manifest)
-        files = {name: files[name] for name in manifest.file_names}
-        if _checksum(manifest, files) != manifest.sha256:
-            raise ValueError("its files don't match their checksum")
-        arrays = _unpack(files[ARRAYS])
+        manifest = _checked_manifest(files, origin)
+        arrays, encoder = _unpack(files[ARRAYS]), None
         _check_shapes(manifest, arrays)
-        return manifest, msgspec.json.decode(arrays["word_lists"].data, type=WordLists), arrays
+        kept = {name: files[name] for name in (MANIFEST, ARRAYS)}
+        if manifest.encoder and fast:
+            kept = with_manifest(manifest := replace(manifest, encoder=None), kept[ARRAYS], None)
+        elif manifest.encoder:
+            encoder = Encoder(manifest.encoder, files)
+            kept |= encoder.files
+            if manifest.format > 1:
+                _compare(_encoder_checksum(encoder), manifest.encoder.sha256)
+        return Stored(manifest, arrays, encoder, kept)
     except KeyError as error:
         raise DamagedModelError(f"{origin} is damaged: {error.args[0]} is missing") from error
     except RecursionError as error:
@@ -96,22 +84,44 @@ def decode(files: Mapping[str, bytes], origin: str) -> tuple[Manifest, WordLists
         raise DamagedModelError(f"{origin} is damaged: {error}") from error
 
 
-def read_folder(folder: Path) -> dict[str, bytes]:
-    files = {}
-    try:
-        for name in (*FILES, *(name for name in runtime.FILES if (folder / name).exists())):
-            _check_size(name, (folder / name).stat().st_size, f"The model in {folder}")
-            files[name] = (folder / name).read_bytes()
-    except OSError as error:
-        raise ModelError(
-            f"Cannot load a model from {folder}: {error.filename}: {error.strerror}"
-        ) from error
-    return files
+def _checked_manifest(files: Mapping[str, bytes], origin: str) -> Manifest:
+    version = msgspec.json.decode(files[MANIFEST], type=_Versioned).format
+    if version == FORMAT:
+        manifest = msgspec.json.decode(files[MANIFEST], type=Manifest)
+        _compare(_checksum(manifest, files[ARRAYS]), manifest.sha256)
+        return manifest
+    if version == 1:
+        old = msgspec.json.decode(files[MANIFEST], type=Manifest1)
+        parts = [files[ARRAYS], msgspec.json.encode([old.classes, old.class_shares])]
+        if old.encoder:
+            parts += msgspec.json.encode(old.encoder), files[GRAPH], files[TOKENIZER]
+        _compare(_sha256(*parts), old.sha256)
+        return old.upgraded()
+    advice = "upgrade bankwire" if version > FORMAT else "train it again"
+    raise DamagedModelError(
+        f"{origin} has format {version}, and this bankwire reads formats 1 to {FORMAT}: {advice}"
+    )
+
+
+class Folder(dict[str, bytes]):
+    """A model's files, each read when it is first needed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __missing__(self, name: str) -> bytes:
+        try:
+            _check_size(name, (self._path / name).stat().st_size, f"The model in {self._path}")
+            return self.setdefault(name, (self._path / name).read_bytes())
+        except OSError as error:
+            raise ModelError(
+                f"Cannot load a model from {self._path}: {error.filename}: {error.strerror}"
+            ) from error
 
 
 def prepare_folder(folder: Path) -> None:
     """Make the folder for a new model. One that holds any file of a model is refused."""
-    if taken := [name for name in FILES + runtime.FILES if (folder / name).exists()]:
+    if taken := [file.name for pattern in _ANY_FILE for file in sorted(folder.glob(pattern))]:
         raise ModelError(
             f"{folder} already holds {', '.join(taken)}, and a model is never replaced: "
             "choose another folder"
@@ -147,34 +157,49 @@ def _unpack(packed: bytes) -> Arrays:
         return {Path(entry.filename).stem: read_array(archive.open(entry)) for entry in entries}
 
 
-def _checksum(manifest: Manifest, files: Mapping[str, bytes]) -> str:
-    digest = hashlib.sha256(files[ARRAYS])
-    digest.update(msgspec.json.encode([manifest.classes, manifest.class_shares]))
-    if manifest.encoder:
-        digest.update(msgspec.json.encode(manifest.encoder))
-        digest.update(files[runtime.GRAPH])
-        digest.update(files[runtime.TOKENIZER])
+def _sha256(*parts: bytes) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
     return digest.hexdigest()
+
+
+def _checksum(manifest: Manifest, arrays: bytes) -> str:
+    return _sha256(arrays, msgspec.json.encode([manifest.questions, manifest.encoder]))
+
+
+def _encoder_checksum(encoder: Encoder) -> str:
+    """The encoder has its own, so that --fast need not read its files."""
+    return _sha256(*(encoder.files[name] for name in (*encoder.info.graph, TOKENIZER)))
+
+
+def _compare(found: str, checksum: str) -> None:
+    if found != checksum:
+        raise ValueError("its files don't match their checksum")
 
 
 def _check_shapes(manifest: Manifest, arrays: Arrays) -> None:
     """Refuse arrays that disagree, as the kernels don't check bounds."""
-    classes, units = len(manifest.classes), len(arrays["output"])
-    indptr, indices = arrays["reference_indptr"], arrays["reference_indices"]
-    shapes = {
-        "idf": (DIMENSIONS,),
-        "used": (DIMENSIONS,),
-        "scripts": (SCRIPTS,),
-        "table": (np.count_nonzero(arrays["used"]), classes + units),
-        "scales": (classes + units,),
-        "offsets": (classes + units,),
-        "output": (units, classes),
-        "reference_labels": (len(indptr) - 1,),
-        "reference_scores": (len(indptr) - 1, classes),
-        "reference_values": indices.shape,
-    }
+    shapes: dict[str, tuple[int, ...]] = {"idf": (DIMENSIONS,), "scripts": (SCRIPTS,)}
+    for question, info in manifest.questions.items():
+        used, output, indptr, indices = (
+            arrays[array_name(question, part)]
+            for part in ("used", "output", "reference_indptr", "reference_indices")
+        )
+        classes, units = len(info.classes), len(output)
+        own = {
+            "used": (DIMENSIONS,),
+            "table": (np.count_nonzero(used), classes + units),
+            "scales": (classes + units,),
+            "offsets": (classes + units,),
+            "output": (units, classes),
+            "reference_labels": (len(indptr) - 1,),
+            "reference_scores": (len(indptr) - 1, classes),
+            "reference_values": indices.shape,
+        }
+        shapes |= {array_name(question, part): shape for part, shape in own.items()}
+        if np.any((indices < 0) | (indices >= DIMENSIONS)) or np.any(indptr > len(indices)):
+            raise ValueError("its reference set points outside the features")
     for name, shape in shapes.items():
         if arrays[name].shape != shape:
             raise ValueError(f"the array {name} has the shape {arrays[name].shape}, not {shape}")
-    if np.any((indices < 0) | (indices >= DIMENSIONS)) or np.any(indptr > len(indices)):
-        raise ValueError("its reference set points outside the features")

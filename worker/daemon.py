@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from threading import Event, Thread
 
-from bankwire import Client
+from bankwire import Article, Client
 from worker.labels.feedback import FeedbackReader
 from worker.ops.loops import repeat
 from worker.settings import Settings
@@ -27,6 +27,8 @@ def worker_jobs(client: Client, settings: Settings) -> list[Job]:
 
     tagger = Tagger(client, settings)
     tagger.open()
+    if (encoder := tagger.learning.current.live.model.encoder) and not settings.fast:
+        encoder.score(Article("Loads it now, so that no news waits for that"))
 
     def tag(stop: Event) -> None:
         repeat("Tagging", tagger.step, stop, recover=tagger.open)

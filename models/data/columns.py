@@ -31,7 +31,9 @@ ARTICLE_COLUMNS: Vocabulary = {
         "published", "publishedat", "publisheddate", "publishedon", "publishdate", "pubdate",
         "publicationdate", "datepublished", "date", "datetime", "timestamp",
     ),
-    "label": ("label", "labels", "class", "category", "topic", "target", "tag", "accept"),
+    "label": ("label", "labels", "class", "category", "target", "tag", "accept"),
+    "topic": ("topic",),
+    "risk": ("risk", "risklevel"),
     "answer": ("answer",),  # Prodigy's: accept, reject or ignore
     "sampled": ("sampled",),
     "log_key": ("logkey",),

@@ -1,22 +1,28 @@
-"""Read the texts, and the labels, of rows."""
+"""Read the texts of rows, and their answers: class, topic and risk."""
 
 import ast
+import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from models.classes import spelling
+from models.classes import MAX_CLASSES, spelling
 from models.data.rows import Row
 from models.errors import DataError
+from models.questions import NOUNS, QUESTIONS, RISKS, Question, answer_key, answers_of
 from models.text import MODEL_LABELLED, Example, Item
 
 # Told of each row that is left out, and why.
 Skip = Callable[[Row, str], None]
+# The questions to read, each with the answers that a model has for it.
+Known = Mapping[Question, Sequence[str]]
 
 TEXT_FIELDS = ("title", "summary", "body")
 _LONGEST_LIST = 100_000  # characters
+
+_log = logging.getLogger("bankwire.files")
 
 
 def problem(row: Row) -> str | None:
@@ -46,6 +52,21 @@ def with_text(rows: Iterable[Row], skip: Skip) -> Iterator[Row]:
             yield row
 
 
+def with_lone_topic_as_class(rows: Iterable[Row]) -> Iterator[Row]:
+    """One file's rows. If `topic` is its only column of answers, that holds the class."""
+    rows, waiting = iter(rows), []
+    for row in rows:
+        waiting.append(row)
+        if "label" in row.fields or "risk" in row.fields:
+            break
+    else:
+        for row in waiting:
+            if "topic" in row.fields:
+                row.fields["label"] = row.fields.pop("topic")
+    yield from waiting
+    yield from rows
+
+
 def with_one_label(row: Row) -> Row:
     """Read the row's label as labelling tools write it. If it gives no one class, set `error`."""
     label, answer = row.fields.get("label", ""), row.fields.get("answer", "").lower()
@@ -63,57 +84,97 @@ def with_one_label(row: Row) -> Row:
     return row
 
 
-def _labelled(rows: Iterable[Row], skip: Skip) -> Iterator[tuple[Row, Example]]:
+def examples_of_classes(rows: Iterable[Row], known: Known, skip: Skip) -> Iterator[Example]:
+    """Examples with those of their answers that are in `known`, however they are spelled."""
+    names = {question: _by_spelling(own) for question, own in known.items()}
+    return _keeping(_labelled(rows, known, skip), names, "the model has no {} {!r}".format, skip)
+
+
+def training_examples(rows: Iterable[Row], known: Known, skip: Skip) -> list[Example]:
+    """Examples with one spelling for each answer: that in `known`, or else the commonest."""
+    pairs = list(_labelled(rows, known, skip))
+    examples = [example for _, example in pairs]
+    names = {question: _learnable(question, examples, own) for question, own in known.items()}
+
+    def why(noun: str, answer: str) -> str:
+        if noun == NOUNS["risk"]:
+            return f"the risk {answer!r} is not one of {', '.join(RISKS)}"
+        return f"it is the only example of the {noun} {answer!r}"
+
+    # A column called topic or risk may be about something else, and must not stop the class.
+    for question in ("topic", "risk") if names.get("label") else ():
+        found = {spelling(each.answer(question)) for each in examples} & {*names.get(question, ())}
+        if found and not known[question] and not 2 <= len(found) <= MAX_CLASSES:
+            message = "The %s is not learned: that takes 2 to %d different ones, and there are %d."
+            _log.warning(message, question, MAX_CLASSES, len(found))
+            del names[question]
+    return list(_keeping(pairs, names, why, skip))
+
+
+def _labelled(rows: Iterable[Row], known: Known, skip: Skip) -> Iterator[tuple[Row, Example]]:
     for row in with_text(map(with_one_label, rows), skip):
         get = row.fields.get
-        if row.tabular and "label" not in row.fields:
-            raise _missing("label", row)
-        if not get("label"):
-            skip(row, "it has no label")
+        if row.tabular and row.fields.keys().isdisjoint(known):
+            raise _missing(next(iter(known)), row)
+        answers = {question: " ".join(get(question, "").split()) for question in known}
+        if not any(answers.values()):
+            skip(row, f"it has no {next(iter(known))}")
             continue
-        item = as_item(row)
-        # Labelers mostly see mistakes and unsure items, so the label log is no fair sample.
-        default_sampling = "chosen" if get("log_key") else "random"
+        item, log_key = as_item(row), get("log_key", "")
+        others = [answer_key(get("id", ""), *each) for each in answers.items() if each[1]]
         example = Example(
             *(item.title, item.summary, item.body, item.url, item.source),
-            label=" ".join(row.fields["label"].split()),
+            **{question: answers.get(question, "") for question in QUESTIONS},
             published=get("published", ""),
-            random=(get("sampled") or default_sampling).casefold() == "random",
+            # Labelers mostly see mistakes and unsure items, so the label log is no fair sample.
+            random=(get("sampled") or ("chosen" if log_key else "random")).casefold() == "random",
             guessed=row.record.get("labelled_by") == MODEL_LABELLED,
-            log_key=get("log_key", ""),
+            log_keys=(log_key, *others[bool(answers.get("label")) :]) if log_key else (),
         )
         yield row, example
 
 
-def examples_of_classes(
-    rows: Iterable[Row], classes: Sequence[str], skip: Skip
+def _by_spelling(names: Iterable[str]) -> dict[str, str]:
+    return {spelling(name): name for name in names}
+
+
+def _learnable(
+    question: Question, examples: Sequence[Example], known: Sequence[str]
+) -> dict[str, str]:
+    """The answers that are known, or that two different texts have, by their spelling."""
+    if question == "risk":
+        return _by_spelling(RISKS)
+    given = [(answer, each) for each in examples if (answer := each.answer(question))]
+    counts = Counter(answer for answer, _ in given)
+    keys = {answer: spelling(answer) for answer in counts}
+    texts = Counter(key for key, *_ in {(keys[a], e.title, e.summary, e.body) for a, e in given})
+    rising = sorted(counts, key=lambda answer: (counts[answer], answer.istitle()))
+    return _by_spelling([*(answer for answer in rising if texts[keys[answer]] > 1), *known])
+
+
+def _keeping(
+    pairs: Iterable[tuple[Row, Example]],
+    names: Mapping[Question, Mapping[str, str]],
+    why: Callable[[str, str], str],
+    skip: Skip,
 ) -> Iterator[Example]:
-    """The examples whose label is one of `classes`, however it is spelled."""
-    names = {spelling(name): name for name in classes}
-    for row, example in _labelled(rows, skip):
-        if name := names.get(spelling(example.label)):
-            yield replace(example, label=name)
-        else:
-            skip(row, f"the model has no class {example.label[:80]!r}")
-
-
-def training_examples(rows: Iterable[Row], known: Sequence[str], skip: Skip) -> list[Example]:
-    """Examples with one spelling for each class: that in `known`, or else the commonest."""
-    pairs = list(_labelled(rows, skip))
-    counts = Counter(example.label for _, example in pairs)
-    rising = sorted(counts, key=lambda label: (counts[label], label.istitle()))
-    names = {spelling(name): name for name in (*rising, *known)}
-    pairs = [(row, replace(each, label=names[spelling(each.label)])) for row, each in pairs]
-    sizes = Counter(
-        label for label, *_ in {(e.label, e.title, e.summary, e.body) for _, e in pairs}
-    )
-    examples = []
+    """Each example with only the answers in `names`. One that is left with none is skipped."""
+    firsts: dict[Question, str] = {}
+    counts: Counter[Question] = Counter()
     for row, example in pairs:
-        if sizes[example.label] > 1 or example.label in known:
-            examples.append(example)
-        else:
-            skip(row, f"it is the only example of the class {example.label[:80]!r}")
-    return examples
+        given = {q: answer for q, answer in answers_of(example).items() if q in names}
+        kept = {q: names[q].get(spelling(answer), "") for q, answer in given.items()}
+        reasons = {q: why(NOUNS[q], answer[:80]) for q, answer in given.items() if not kept[q]}
+        if not any(kept.values()):
+            skip(row, next(iter(reasons.values()), "it has no label"))
+            continue
+        for question, reason in reasons.items():
+            firsts.setdefault(question, f"{row.file}, {row.place}: {reason}")
+            counts[question] += 1
+        yield replace(example, **{question: kept.get(question, "") for question in QUESTIONS})
+    for question, first in firsts.items():
+        message = "%s. Rows that are used without their %s: %d."
+        _log.warning(message, first, NOUNS[question], counts[question])
 
 
 def _missing(field: str, row: Row) -> DataError:

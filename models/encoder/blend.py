@@ -1,4 +1,4 @@
-"""When the encoder is asked, and how its answer is weighed."""
+"""When the encoder is asked, and how its answer to one question is weighed."""
 
 import msgspec
 import numpy as np
@@ -7,12 +7,16 @@ from models.arrays import Floats
 
 
 class Blend(msgspec.Struct, frozen=True, kw_only=True):
-    base: str  # the model that was fine-tuned
+    first_score: int = 0  # where this question's scores begin among the encoder's
     threshold: float  # it is asked when the hashed model's best probability is below this
     hashed_weight: float
     encoder_weight: float
     bias: tuple[float, ...]
     held_out_accuracy: dict[str, float]
+
+    @property
+    def columns(self) -> slice:
+        return slice(self.first_score, self.first_score + len(self.bias))
 
     def of(self, hashed: Floats, encoder: Floats) -> Floats:
         """Calibrated logits."""

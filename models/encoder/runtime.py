@@ -1,38 +1,56 @@
 """Run a fine-tuned encoder."""
 
+import gzip
+import io
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from models.arrays import Floats
-from models.encoder.passages import passage
+from models.encoder.passages import Prompt
 from models.errors import DamagedModelError
 from models.text import Text
 
-GRAPH, TOKENIZER, NOTICE = FILES = ("encoder.onnx", "encoder-tokenizer.json", "encoder-notice.txt")
-_THREADS = min(os.cpu_count() or 1, 8)
+GRAPH, TOKENIZER, NOTICE = "encoder.onnx", "encoder-tokenizer.json", "encoder-notice.txt"
+_MAX_GRAPH_BYTES = 2_000_000_000  # ONNX's own limit
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+_THREADS = min(_CORES or 1, 8)
+
+
+class EncoderInfo(Struct, frozen=True, kw_only=True):
+    base: str  # the model that was fine-tuned
+    prompt: Prompt
+    # The ONNX file, or the pieces of its gzip.
+    graph: tuple[Annotated[str, Meta(pattern=r"\Aencoder\.onnx(\.gz\.\d+)?\Z")], ...]
+    sha256: str = ""  # of the graph and the tokenizer
+
+    @property
+    def file_names(self) -> tuple[str, ...]:
+        return (*self.graph, TOKENIZER, NOTICE)
 
 
 class Encoder:
     """Scores texts with an ONNX graph, which is loaded when the first is scored."""
 
-    def __init__(self, files: Mapping[str, bytes]) -> None:
-        self.files = {name: files[name] for name in FILES}
+    def __init__(self, info: EncoderInfo, files: Mapping[str, bytes]) -> None:
+        self.info = info
+        self.files = {name: files[name] for name in info.file_names}
 
     def score(self, text: Text) -> Floats:
         """One text's logits. A batch would be rounded on one scale, so its texts would interact."""
         tokenizer, session = self._loaded
-        tokens = np.array([tokenizer.encode(passage(text)).ids], np.int64)
+        tokens = np.array([tokenizer.encode(self.info.prompt.passage(text)).ids], np.int64)
         return np.asarray(session.run(None, {"tokens": tokens})[0][0])
 
-    def score_all(self, texts: Sequence[Text]) -> list[Floats]:
+    def score_all(self, texts: Sequence[Text]) -> Floats:
         """Score texts on all cores, after the first has loaded the encoder in this thread."""
         with ThreadPoolExecutor(_THREADS, "encoder") as threads:
-            return [*map(self.score, texts[:1]), *threads.map(self.score, texts[1:])]
+            return np.array([*map(self.score, texts[:1]), *threads.map(self.score, texts[1:])])
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
@@ -42,9 +60,17 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # its own threads would spin when idle
         try:
-            return (
-                Tokenizer.from_str(self.files[TOKENIZER].decode()),
-                onnxruntime.InferenceSession(self.files[GRAPH], options, ["CPUExecutionProvider"]),
+            tokenizer = Tokenizer.from_str(self.files[TOKENIZER].decode())
+            tokenizer.enable_truncation(self.info.prompt.tokens)
+            graph = b"".join(self.files[name] for name in self.info.graph)
+            if self.info.graph != (GRAPH,):
+                graph = gzip.GzipFile(fileobj=io.BytesIO(graph)).read(_MAX_GRAPH_BYTES)
+            # That fusion is several times slower than the two steps that it joins.
+            return tokenizer, onnxruntime.InferenceSession(
+                graph,
+                options,
+                ["CPUExecutionProvider"],
+                disabled_optimizers=["SkipLayerNormFusion"],
             )
         except Exception as error:  # neither library has a base class for its errors
             raise DamagedModelError(

@@ -53,7 +53,7 @@ def has_text(rows: Sequence[Row]) -> bool:
 
 def text_dataset(rows: Sequence[Row], skip: Skip) -> Dataset:
     # Only bankwire's model could use the URL, so it is hidden: every learner sees the same words.
-    examples = [replace(each, url="", source="") for each in training_examples(rows, (), skip)]
+    examples = [replace(e, url="", source="") for e in training_examples(rows, {"label": ()}, skip)]
     # Or one copy of a text could be learned and the other scored.
     distinct = list({(e.title, e.summary, e.body, e.label): e for e in examples}.values())
     fields = [field for field in TEXT_FIELDS if any(getattr(each, field) for each in distinct)]
@@ -79,7 +79,7 @@ def table_dataset(rows: Sequence[Row], label_column: str | None, skip: Skip) -> 
         replace(row, fields={"title": str(at), "label": "" if name.casefold() in MISSING else name})
         for at, (row, name) in enumerate(zip(rows, given, strict=True))
     ]
-    examples = training_examples(titled, (), skip)
+    examples = training_examples(titled, {"label": ()}, skip)
     notes = [f"The label is read from: {label}."]
     kept, labels, classes = _numbered([each.label for each in examples], notes)
     names.remove(label)

@@ -18,9 +18,9 @@ import numpy as np
 from river import base
 
 from models.arrays import Floats
+from models.classifier import Classifier
 from models.ensemble import softmax
 from models.features import DIMENSIONS, Features
-from models.model import Classifier
 from models.online import kernels
 from models.online.kernels import Examples, Members
 
@@ -110,7 +110,7 @@ def _prior_evidence(offline: Classifier | None) -> Floats:
     evidence = np.ones(DIMENSIONS, np.float32)
     if offline and len(offline.reference.labels):
         _, indices, values = offline.reference.features
-        scale = _OFFLINE_EVIDENCE * offline.examples / len(offline.reference.labels)
+        scale = _OFFLINE_EVIDENCE * offline.info.examples / len(offline.reference.labels)
         evidence += scale * np.bincount(indices, values**2, DIMENSIONS).astype(np.float32)
     return evidence.clip(max=kernels.MOST_EVIDENCE)
 

@@ -10,8 +10,8 @@ import numpy as np
 from river import drift, metrics
 
 from models.arrays import Doubles, Floats, Ints
+from models.classifier import Reference
 from models.ensemble import softmax
-from models.model import Reference
 from models.online.report import GuardReport
 
 NAMES = ("frozen", "bagging", "boosting")

@@ -1,110 +1,37 @@
-"""The offline model, both online ensembles and the guard, as one classifier.
-
-Its state depends on the offline model and the order of the lessons, and on nothing else: not on
-how they were batched, nor on what was predicted between them.
-"""
+"""A model that answers all its questions, with what it has learned online about each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-import numpy as np
-
-from models.arrays import Floats
-from models.ensemble import softmax
 from models.features import Features
-from models.model import Model, Prediction, Scored
-from models.online.ensembles import OzaBagging, OzaBoosting, seed_of
-from models.online.guard import Guard
-from models.online.kernels import Examples
+from models.model import Corrections, Model, Prediction, Scored
+from models.online.learner import Learner, Lesson
 from models.online.report import GuardReport
-from models.online.trust import Subjects, Trust
 from models.questions import Question
-from models.text import Item, Text
-
-ROUND = 16
-"""Trust and the guard's blend are brought up to date after every this many labels."""
-
-
-class Lesson(NamedTuple):
-    """A labeler's answer to one question about one text."""
-
-    id: str
-    text: Text
-    answer: str
-    labeler: str
+from models.text import Text
 
 
 class LiveModel:
-    """Answers one of a model's questions, and learns from lessons about it."""
-
-    def __init__(self, model: Model, question: Question = "label") -> None:
-        self.model, self.question = model, question
-        self.frozen = frozen = model.classifiers[question]
-        self.classes = classes = frozen.classes
-        self.ensembles = (OzaBagging(classes, frozen), OzaBoosting(classes, frozen))
-        self._guard = Guard(frozen.reference)
-        self._trust = Trust(frozen.reference)
-        self._contradictions: list[tuple[str, float, float, Subjects]] = []
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.learners = {question: Learner(model, question) for question in model.classifiers}
 
     def predict(
         self, texts: Sequence[Text], *, fast: bool = False
     ) -> tuple[list[Prediction], list[str]]:
         """The live prediction for each text, and the class that the frozen model gives it."""
-        scored = Scored(self.model, texts, self.question, fast=fast)
+        scored = Scored(self.model, texts, fast=fast)
+        frozen, _ = scored.answers("label")
         predictions = scored.predictions(self.corrections(scored.reading.features))
-        frozen, _ = scored.scores()
-        return predictions, [self.classes[best] for best in frozen.argmax(axis=1).tolist()]
+        return predictions, [self.model.classes[best] for best in frozen.tolist()]
 
-    def corrections(self, features: Features) -> Floats | float:
-        if not (self._guard.labels and self._guard.strength):
-            return 0.0
-        return self._guard.blend([each.corrections(features) for each in self.ensembles])
+    def corrections(self, features: Features) -> Corrections:
+        return {question: each.correction(features) for question, each in self.learners.items()}
+
+    def reports(self) -> dict[Question, GuardReport]:
+        return {question: each.report() for question, each in self.learners.items()}
 
     def learn(self, lessons: Sequence[Lesson]) -> None:
-        start = 0
-        while start < len(lessons):
-            end = start + ROUND - self._guard.labels % ROUND
-            self._learn_within_round(lessons[start:end])
-            if self._guard.labels % ROUND == 0:
-                for contradiction in self._contradictions:
-                    self._trust.observe(*contradiction)
-                self._contradictions.clear()
-                # A review is costly and replaces the one before it, so only the last is made.
-                if len(lessons) - end < ROUND:
-                    self._review()
-            start = end
-
-    def report(self) -> GuardReport:
-        return self._guard.report(self._trust.doubted())
-
-    def _review(self) -> None:
-        reference = self.frozen.reference.features
-        corrections = [each.corrections(reference) for each in self.ensembles]
-        self._guard.review(corrections, self._trust.doubted_share())
-
-    def _learn_within_round(self, lessons: Sequence[Lesson]) -> None:
-        model, trust = self.model, self._trust
-        features = model.read([lesson.text for lesson in lessons]).features
-        frozen = self.frozen.scores(features)
-        labels = np.array([self.classes.index(lesson.answer) for lesson in lessons])
-        labelers = [lesson.labeler for lesson in lessons]
-        seeds = np.array([seed_of(lesson.id, lesson.answer) for lesson in lessons], np.uint64)
-        # By the frozen model alone, so that wrong labels can't lend trust to more of their kind.
-        plausible = trust.plausibility(softmax(frozen), labels)
-        beliefs = list(map(trust.belief, labelers, plausible.tolist()))
-
-        examples = Examples(features, frozen, labels, np.array(beliefs), seeds)
-        scores = [frozen, *(frozen + each.learn(examples) for each in self.ensembles)]
-        chances = softmax(np.vstack(scores)).reshape(len(scores), len(lessons), -1)
-        answers = chances.argmax(axis=2)
-        losses = -np.log(chances[:, np.arange(len(lessons)), labels] + 1e-3)
-        for result in zip(labels.tolist(), answers.T.tolist(), losses.T.tolist(), strict=True):
-            self._guard.score_label(*result)
-
-        if contradicted := np.flatnonzero(answers[0] != labels).tolist():
-            headlines = model.read([Item(lessons[at].text.title) for at in contradicted]).features
-            subjects = trust.subjects(headlines, labels[contradicted].tolist())
-            self._contradictions += [
-                (labelers[at], float(plausible[at]), beliefs[at], about)
-                for at, about in zip(contradicted, subjects, strict=True)
-            ]
+        """Learn lessons in order. One whose answer the model lacks is passed over."""
+        for question, learner in self.learners.items():
+            own = (each for each in lessons if each.question == question)
+            learner.learn([each for each in own if each.answer in learner.classes])

@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from river import metrics
 
-from models.model import Prediction, Scored
-from models.online.live import Lesson, LiveModel
+from models.model import Scored
+from models.online.learner import Learner, Lesson
+from models.online.live import LiveModel
 from models.online.report import GuardReport
+from models.questions import Question, answers_of
 from models.text import Example
 
 Policy = Literal["all", "errors", "unsure", "random"]
@@ -28,11 +30,11 @@ class Labeler(Struct, frozen=True):
     seed: int = 0
     swap: tuple[str, str] | None = None
 
-    def picks(self, prediction: Prediction, truth: str, chance: Random) -> bool:
+    def picks(self, is_wrong: bool, is_unsure: bool, chance: Random) -> bool:
         return {
             "all": True,
-            "errors": prediction.label != truth,
-            "unsure": prediction.needs_review,
+            "errors": is_wrong,
+            "unsure": is_unsure,
             "random": chance.random() < _RANDOM_SHARE,
         }[self.feedback]
 
@@ -54,26 +56,34 @@ class Step(NamedTuple):
     boosting: str
 
 
-def replay(live: LiveModel, examples: Sequence[Example], labeler: Labeler) -> Iterator[Step]:
-    chance = Random(labeler.seed)
+def replay(
+    live: LiveModel, examples: Sequence[Example], labeler: Labeler
+) -> Iterator[dict[Question, Step]]:
+    """For each example, a step for each question that it answers. Each is labelled on its own."""
+    chances = {question: Random(labeler.seed + at) for at, question in enumerate(live.learners)}
     waiting: deque[tuple[int, Lesson]] = deque()
     for index, example in enumerate(examples):
         while waiting and waiting[0][0] < index:
             live.learn([waiting.popleft()[1]])
-        truth = example.answer(live.question)
-        scored = Scored(live.model, [example], live.question)
-        features = scored.reading.features
-        additions = (
-            0.0,
-            live.corrections(features),
-            *(e.corrections(features) for e in live.ensembles),
-        )
-        predictions = [scored.predictions(each)[0] for each in additions]
-        yield Step(truth, *(prediction.label for prediction in predictions))
-        if labeler.picks(predictions[1], truth, chance):
-            label = labeler.says(truth, live.classes, chance)
-            lesson = Lesson(f"{labeler.seed}-{index}", example, label, "simulated")
-            waiting.append((index + labeler.delay, lesson))
+        scored, steps = Scored(live.model, [example]), {}
+        for question, truth in answers_of(example).items():
+            learner, chance = live.learners[question], chances[question]
+            steps[question], is_unsure = _step(learner, scored, truth)
+            if labeler.picks(steps[question].live != truth, is_unsure, chance):
+                answer = labeler.says(truth, learner.classes, chance)
+                lesson = Lesson(f"{labeler.seed}-{index}", example, answer, "simulated", question)
+                waiting.append((index + labeler.delay, lesson))
+        yield steps
+
+
+def _step(learner: Learner, scored: Scored, truth: str) -> tuple[Step, bool]:
+    """Each model's answer, and whether the live one is unsure."""
+    features = scored.reading.features
+    alone = (each.corrections(features) for each in learner.ensembles)
+    corrections = (0.0, learner.correction(features), *alone)
+    found = [scored.answers(learner.question, each) for each in corrections]
+    step = Step(truth, *(learner.classes[best[0]] for best, _ in found))
+    return step, bool(scored.is_unsure(found[1][1])[0])
 
 
 class Point(Struct):
@@ -94,8 +104,17 @@ class Outcome(Struct):
     guard: GuardReport
 
 
-def summarise(steps: Iterable[Step], total: int, live: LiveModel) -> Outcome:
-    names = Step._fields[1:]
+def summarise(replayed: Iterable[dict[Question, Step]], live: LiveModel) -> dict[Question, Outcome]:
+    rows = list(replayed)
+    return {
+        question: _outcome(steps, learner)
+        for question, learner in live.learners.items()
+        if (steps := [row[question] for row in rows if question in row])
+    }
+
+
+def _outcome(steps: Sequence[Step], learner: Learner) -> Outcome:
+    names, total = Step._fields[1:], len(steps)
     f1 = {name: metrics.MacroF1() for name in names}
     curve, every = [], max(1, total // _CURVE_POINTS)
     for done, (truth, *answers) in enumerate(steps, 1):
@@ -110,5 +129,5 @@ def summarise(steps: Iterable[Step], total: int, live: LiveModel) -> Outcome:
         {name: round(metrics.Accuracy(each.cm).get(), 4) for name, each in f1.items()},
         round(1 - live_error / frozen_error, 4) if frozen_error else 0.0,
         curve,
-        live.report(),
+        learner.report(),
     )

@@ -11,9 +11,9 @@ from itertools import pairwise
 import numpy as np
 
 from models.arrays import Doubles, Ints
+from models.classifier import Reference
 from models.ensemble import softmax
 from models.features import DIMENSIONS, Features
-from models.model import Reference
 
 # For a rare feature and the class that it was given: all the features of that headline.
 Subjects = dict[tuple[int, int], frozenset[int]]

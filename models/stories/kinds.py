@@ -1,10 +1,11 @@
-"""Tell news from price ticks, tips, advice and roundups, by the rules in a TOML file."""
+"""Tell news from price ticks, tips, advice and roundups, by their topic or by rules in a file."""
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import msgspec
 import numpy as np
@@ -15,9 +16,9 @@ from models.compiled import kernel
 from models.errors import DataError
 from models.text.phrases import Phrases, runs
 from models.text.tokens import BREAK, BREAK_AFTER, FIGURE, Tokens, tokenize
+from models.topics import Answered, Kind, kind_of
 
 PACKAGED = Path(__file__).with_name("kinds.toml")
-NEWS = "news"
 MAX_RULES = 1_000
 
 
@@ -33,11 +34,11 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class Kinds:
-    """The rules in a file, which may give any kind in `names`."""
+    """The rules in a file."""
 
-    def __init__(self, path: Path, names: Sequence[str]) -> None:
-        rules = _read(path)
-        self._kinds = [*(rule.kind for rule in rules), NEWS]
+    def __init__(self, path: Path) -> None:
+        rules, names = _read(path), get_args(Kind)
+        self._kinds = [*(rule.kind for rule in rules), None]
         # A rule has a condition for each group of phrases: that one is there, or that none is.
         is_unless: list[bool] = []
         starts, phrases, needs = [], [], []
@@ -62,13 +63,31 @@ class Kinds:
         self._starts = np.array([*starts, len(is_unless)])
         self._is_unless = np.array([*is_unless, True])
 
-    def of(self, tokens: Tokens) -> list[str]:
-        """Each article's kind. `tokens` holds each one's title and then its lead."""
+    def of(self, tokens: Tokens) -> list[str | None]:
+        """Each article's kind, if a rule fits. `tokens` holds each one's title and its lead."""
         found = self._phrases.find(_without_values(tokens))
         seen = np.zeros((len(tokens.starts) // 2, len(self._is_unless)), np.bool_)
         _note_matches(seen, tuple(found), self._needs, tokens.marks)
         fits = np.logical_and.reduceat(seen != self._is_unless, self._starts, axis=1)
         return [self._kinds[rule] for rule in fits.argmax(axis=1).tolist()]
+
+
+def kinds_of(
+    answers: Sequence[Answered], rules: Kinds | None, tokens: Callable[[], Tokens]
+) -> list[str]:
+    """Each article's kind, by a user's `rules` first and then by its topic.
+
+    The packaged rules stand in for both where there are neither.
+    """
+    if not rules and answers and answers[0].topic is None:
+        rules = _packaged()
+    ruled = rules.of(tokens()) if rules else [None] * len(answers)
+    return [kind or kind_of(each) for kind, each in zip(ruled, answers, strict=True)]
+
+
+@cache
+def _packaged() -> Kinds:
+    return Kinds(PACKAGED)
 
 
 @kernel

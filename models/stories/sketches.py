@@ -25,8 +25,19 @@ from models.stories.lexicon import (
     Lexicon,
     lender_term,
 )
+from models.text import Text
 from models.text.phrases import Found
-from models.text.tokens import BREAK, CAPITAL, FIGURE, GLUED, NO_SCRIPT, Tokens, figure, stem
+from models.text.tokens import (
+    BREAK,
+    CAPITAL,
+    FIGURE,
+    GLUED,
+    NO_SCRIPT,
+    Tokens,
+    figure,
+    stem,
+    tokenize,
+)
 
 FORMAT = 3
 """Raise it when a sketch's layout or hashes change, so that stored ones are left unread."""
@@ -54,6 +65,14 @@ Sketch = Any  # one record, as a kernel sees it
 
 _VERY_RARE = 14
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def opening_tokens(texts: Sequence[Text]) -> Tokens:
+    """The tokens of each text's title, and then of its lead."""
+    strings: list[str] = []
+    for text in texts:
+        strings += (text.title, (text.summary or text.body)[:LEAD_CHARACTERS])
+    return tokenize(strings)
 
 
 class Sketcher:

@@ -40,16 +40,18 @@ class Item(msgspec.Struct, frozen=True, gc=False):
 
 
 class Example(Item, frozen=True):
-    """A text with its class."""
+    """A text with its class, topic and risk. Any of them may be empty."""
 
     label: str = ""
+    topic: str = ""
+    risk: str = ""
     published: str = ""
     # False for rows picked on purpose: they teach, but say nothing about class shares.
     random: bool = True
     # True for a label that `annotate` made: it teaches, but a model can't be scored against it.
     guessed: bool = False
-    # The label-log entry that this row came from, if any.
-    log_key: str = ""
+    # The answers in the label log that this row came from, if any.
+    log_keys: tuple[str, ...] = ()
 
     def answer(self, question: Question) -> str:
         return str(getattr(self, question))

@@ -4,41 +4,26 @@ A linear correction is fitted on top of the model's scores. The model's referenc
 beside the new examples, so what they don't cover stays as it was.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array, vstack
 
 from models.arrays import Doubles, Floats, Ints
+from models.classifier import Classifier, Reference
 from models.ensemble import Ensemble, Member, softmax
-from models.features import DIMENSIONS, Reader
-from models.model import Classifier, Reference
-from models.text import Example
+from models.features import DIMENSIONS
 from models.training.fresh import Fitted, Progress
-from models.training.holdout import (
-    HELD_OUT,
-    choose_folds,
-    class_shares,
-    reference_rows,
-    representative,
-)
+from models.training.holdout import HELD_OUT, Task, reference_rows
 from models.training.members import linear_member, member_scores
-from models.training.rows import as_features, as_matrix, read_matrix
+from models.training.rows import as_features, as_matrix
 
 _PULL = 0.2  # of the correction toward zero
 _STEPS = 80
 
 
-def fit_continued(
-    examples: Sequence[Example],
-    new_labels: Ints,
-    classes: tuple[str, ...],
-    start: Classifier,
-    reader: Reader,
-    progress: Progress,
-) -> Fitted:
-    old, new = start.reference, read_matrix(reader, examples)
+def fit_continued(new: csr_array, task: Task, start: Classifier, progress: Progress) -> Fitted:
+    """`new` has a row for each example, and `task` goes on to the reference set of `start`."""
+    old, classes, labels = start.reference, task.classes, task.labels
     scores = start.scores(as_features(new))
     # Maps the old classes' scores to the new ones'. A new class begins as the mix of old classes
     # that its examples were taken for, so the correction has only to tell it from those.
@@ -47,30 +32,28 @@ def fit_continued(
     widen[:, places] = np.eye(len(places))
     added = np.setdiff1d(np.arange(len(classes)), places)
     for label in added:
-        widen[:, label] = softmax(scores[new_labels == label]).mean(axis=0)
+        widen[:, label] = softmax(scores[labels[: len(scores)] == label]).mean(axis=0)
 
     matrix = vstack([new, as_matrix(old.features)], "csr")
-    labels = np.concatenate([new_labels, places[old.labels]])
     before = np.vstack([scores, old.scores]) @ widen
+    answered = np.flatnonzero(labels >= 0)
     # A new class has only these rows, however few, so they weigh as much as a reference set.
-    boost = np.maximum(1, HELD_OUT / np.bincount(labels)[labels])
+    boost = np.maximum(1, HELD_OUT / np.bincount(labels[answered])[labels])
     weights = np.where(np.isin(labels, added), boost, 1)
-    columns = np.unique(matrix.indices)
+    columns = np.unique(matrix[answered].indices)
     rows = matrix[:, columns]
 
-    pool = representative(labels, examples)
-    dates = [example.published for example in examples] + [""] * len(old.labels)
-    folds = choose_folds(labels, pool, dates)
+    def correct(used: Ints) -> Member:
+        return _correct(rows[used], labels[used], weights[used], before[used])
+
     after = before.copy()
-    for done, held in enumerate(folds):
-        progress(done, len(folds) + 1)
-        used = np.setdiff1d(np.arange(len(labels)), held)
-        correction = _correct(rows[used], labels[used], weights[used], before[used])
-        after[held] += member_scores(correction, rows[held])
-    held = np.concatenate(folds)
+    for done, held in enumerate(task.folds):
+        progress(done, len(task.folds) + 1)
+        after[held] += member_scores(correct(np.setdiff1d(answered, held)), rows[held])
+    held = np.concatenate(task.folds)
     kept = held[reference_rows(labels[held])]
 
-    base, correction = start.ensemble.unpack(), _correct(rows, labels, weights, before)
+    base, correction = start.ensemble.unpack(), correct(answered)
     linear = base.linear @ widen
     linear[columns] += correction.linear
     joined = base._replace(
@@ -80,8 +63,7 @@ def fit_continued(
         Ensemble.pack(joined, np.arange(DIMENSIONS)),
         Reference(as_features(matrix[kept]), labels[kept], after[kept]),
         kept,
-        class_shares(labels[pool]),
-        {"linear correction": 1.0},
+        start.info.members | {"linear correction": 1.0},
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,25 +15,42 @@ _FEW = 20  # of each class, among the newest
 _ENOUGH_RANDOM = 200
 
 
+class Task(NamedTuple):
+    """What there is to learn for one question."""
+
+    classes: tuple[str, ...]
+    labels: Ints  # each example's class, or -1; then those of a starting model's reference set
+    pool: Ints  # the rows that are like real traffic
+    folds: list[Ints]
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], labels: Ints, examples: Sequence[Example]) -> "Task":
+        pool = representative(labels, examples)
+        dates = [example.published for example in examples] + [""] * (len(labels) - len(examples))
+        return cls(classes, labels, pool, choose_folds(labels, pool, dates))
+
+    @property
+    def class_shares(self) -> tuple[float, ...]:
+        counts = np.bincount(self.labels[self.pool], minlength=len(self.classes))
+        return tuple((counts / len(self.pool)).round(6).tolist())
+
+
 def representative(labels: Ints, examples: Sequence[Example]) -> Ints:
     """The random examples, or all if few are random, without those that a model labelled.
 
     Others are added so that each class has a few. Labels past the examples are a reference set's.
     """
-    given, at_random = np.ones((2, len(labels)), np.bool_)
-    given[: len(examples)] = [not example.guessed for example in examples]
+    answered = labels >= 0
+    given, at_random = answered.copy(), answered.copy()
+    given[: len(examples)] &= np.array([not example.guessed for example in examples], np.bool_)
     at_random[: len(examples)] = [example.random for example in examples]
     chosen = given & at_random
     if np.count_nonzero(chosen) < _ENOUGH_RANDOM:
-        chosen = given if given.any() else ~given
-    for label in np.unique(labels):
+        chosen = given if given.any() else answered
+    for label in np.unique(labels[answered]):
         missing = max(0, _FOLDS - np.count_nonzero(chosen[labels == label]))
         chosen[np.flatnonzero((labels == label) & ~chosen)[:missing]] = True
     return np.flatnonzero(chosen)
-
-
-def class_shares(labels: Ints) -> tuple[float, ...]:
-    return tuple((np.bincount(labels) / len(labels)).round(6).tolist())
 
 
 def choose_folds(labels: Ints, pool: Ints, published: Sequence[str]) -> list[Ints]:
@@ -47,7 +65,7 @@ def choose_folds(labels: Ints, pool: Ints, published: Sequence[str]) -> list[Int
         return [dealt[fold::_FOLDS] for fold in range(min(_FOLDS, len(pool)))]
     pool = pool[np.argsort([-_day(published[at]) for at in pool], kind="stable")]
     held = []
-    for label in np.unique(labels):
+    for label in np.unique(labels[pool]):
         own = pool[labels[pool] == label]
         newest = np.count_nonzero(labels[pool[:HELD_OUT]] == label)
         held.append(own[: min(max(newest, _FEW), len(own) // 2)])

@@ -22,7 +22,7 @@ def fit_network(
 ) -> Member:
     """`dropout` is the share of an example's features that each step leaves out."""
     random = np.random.default_rng(seed)
-    units = max(_MIN_UNITS, min(2 * classes, 48))
+    units = int(np.clip(classes + 5, _MIN_UNITS, 48))
     member = Member(
         linear=np.zeros((rows.shape[1], classes), np.float32),
         bias=np.zeros(classes, np.float32),

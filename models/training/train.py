@@ -1,21 +1,31 @@
 """Train a model from labelled texts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from itertools import accumulate, pairwise, starmap
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from models.classes import refuse_too_many
-from models.encoder.training import Tuning, check, fit_encoder
+from models.classifier import Classifier
+from models.encoder.blend import Blend
+from models.encoder.runtime import Encoder
+from models.encoder.training import Tuning, choose_blend, fit_encoder, held_out
 from models.errors import DataError
 from models.features import Reader
 from models.features.reader import scripts_of
+from models.manifest import ClassifierInfo, Manifest
 from models.model import Model
-from models.storage import Manifest
+from models.questions import NO_RISK, NOUNS, QUESTIONS, RISKS, Question, answers_of
 from models.text import Example, Text
 from models.training.continued import fit_continued
-from models.training.fresh import Progress, fit_fresh
+from models.training.fresh import Corpus, Progress, fit_fresh
+from models.training.holdout import Task
+from models.training.rows import read_matrix
+from models.training.teacher import Teacher
 
 
 def train(
@@ -26,76 +36,129 @@ def train(
     encoder: Tuning | Model | None = None,
     lenders: Path | None = None,
     name: str = "",
-    progress: Progress = lambda done, total: None,
+    progress: Callable[[str, int, int], None] = lambda doing, done, total: None,
 ) -> Model:
     """Fit a model, from nothing or on top of `start`. The same input gives the same model.
 
-    `unlabelled` texts are learned from with the labels that a first model gives them.
+    It answers each question that some example does, and keeps the other questions of `start`.
+    `unlabelled` texts are learned from with the answers that the encoder or a first model gives.
     `encoder` is one to fine-tune, or a model to take one from. By default it is taken from `start`,
-    unless a class is added.
+    for each question that gains no class.
     """
-    learned = {example.log_key for example in examples if example.log_key}
+    learned = {key for example in examples for key in example.log_keys}
     # A repeat could be held out while its twin is learned, and make the model look too sure.
-    examples = list({(e.title, e.summary, e.body, e.label): e for e in examples}.values())
-    classes = _classes(examples, start.classes if start else ())
-    numbers = {label: number for number, label in enumerate(classes)}
-    labels = np.array([numbers[example.label] for example in examples])
-    if isinstance(encoder, Tuning):
-        check(encoder, labels, classes)
-    elif encoder:
-        _check_donor(encoder, classes)
-    elif start and start.encoder and start.classes == classes:
-        encoder = start
+    distinct = {(e.title, e.summary, e.body, e.label, e.topic, e.risk): e for e in examples}
+    examples, before = list(distinct.values()), start.classifiers if start else {}
+    tasks = _tasks(examples, before)
     if start is None:
         reader = Reader.fit([*examples, *unlabelled], lenders)
-        fitted = fit_fresh(examples, labels, unlabelled, reader, progress)
     elif unlabelled:
         raise DataError("Unlabelled texts can't be used when starting from another model")
     else:
-        old = start.reader
-        reader = Reader(old.word_lists, old.idf, old.scripts | scripts_of(examples), lenders)
-        fitted = fit_continued(
-            examples, labels, classes, start.classifiers["label"], reader, progress
-        )
+        scripts = start.reader.scripts | scripts_of(examples)
+        reader = Reader(start.reader.word_lists, start.reader.idf, scripts, lenders)
         learned |= start.learned
-    runner, blend = None, None
-    if isinstance(encoder, Tuning):
-        own = fitted.reference_examples < len(examples)
-        held, scores = fitted.reference_examples[own], fitted.reference.scores[own]
-        runner, blend = fit_encoder(encoder, examples, labels, held, scores)
-    elif encoder:
-        runner, blend = encoder.encoder, encoder.manifest.encoder
+
+    texts, is_tuned = [*examples, *unlabelled], isinstance(encoder, Tuning)
+    runner, columns, blends = _encoder_for(
+        encoder, start, examples, tasks, partial(progress, "Fine-tuning")
+    )
+    teacher = runner and Teacher(runner, texts, partial(progress, "Asking the encoder"))
+    corpus = cache(partial(Corpus.read, texts, reader))
+    classifiers: dict[Question, Classifier] = {}
+    for question, task in tasks.items():
+        step, old = partial(progress, f"Training the {NOUNS[question]}"), before.get(question)
+        count = int(np.count_nonzero(task.labels[: len(examples)] >= 0))
+        if old and not count:
+            classifiers[question] = old._replace(info=replace(old.info, blend=blends.get(question)))
+            continue
+        own = columns.get(question)
+        taught = partial(teacher.scores, columns=own) if teacher and own else None
+        if old:
+            fitted = fit_continued(read_matrix(reader, examples), task, old, step)
+        else:
+            fitted = fit_fresh(corpus(), task, taught, step)
+        if is_tuned and taught:
+            unseen = np.isin(fitted.reference_examples, held_out(tasks, len(examples)))
+            _, labels, hashed = fitted.reference
+            opinions = taught(fitted.reference_examples[unseen])
+            first = columns[question].start
+            blends[question] = choose_blend(first, hashed[unseen], opinions, labels[unseen])
+        info = ClassifierInfo(
+            classes=task.classes,
+            class_shares=task.class_shares,
+            examples=count,
+            members=fitted.members,
+            blend=blends.get(question),
+        )
+        classifiers[question] = Classifier(info, fitted.ensemble, fitted.reference)
     manifest = Manifest(
         name=name,
-        classes=classes,
-        class_shares=fitted.class_shares,
-        examples=len(examples),
-        members=(start.manifest.members if start else {}) | fitted.members,
+        questions={question: each.info for question, each in classifiers.items()},
         started_from=start.name if start else None,
         learned=tuple(sorted(learned)),
-        encoder=blend,
     )
-    return Model.assemble(manifest, reader, fitted.ensemble, fitted.reference, lenders, runner)
+    return Model.assemble(manifest, reader, classifiers, lenders, runner)
 
 
-def _check_donor(donor: Model, classes: tuple[str, ...]) -> None:
-    if not donor.encoder:
-        raise DataError(f"The model {donor.name} has no encoder to take")
-    if donor.classes != classes:
-        raise DataError(
-            f"The encoder of {donor.name} knows the classes {', '.join(donor.classes)[:200]}, "
-            f"and these rows have {', '.join(classes)[:200]}"
-        )
-
-
-def _classes(examples: Sequence[Example], known: tuple[str, ...]) -> tuple[str, ...]:
-    counts = Counter(example.label for example in examples)
-    classes = tuple(sorted({*counts, *known}))
-    if not examples:
+def _tasks(
+    examples: Sequence[Example], before: Mapping[Question, Classifier]
+) -> dict[Question, Task]:
+    """A task for each question that an example or the starting model answers."""
+    answered = {question for example in examples for question in answers_of(example)}
+    if not answered:
         raise DataError("There are no labelled rows to train on")
+    if "label" not in {*answered, *before}:
+        raise DataError("No row has a class: add --from default to keep that model's classes")
+    tasks = {}
+    for question in (each for each in QUESTIONS if each in answered or each in before):
+        answers, old = [each.answer(question) for each in examples], before.get(question)
+        classes = _classes(question, answers, old.classes if old else ())
+        answers += [old.classes[label] for label in old.reference.labels] if old else []
+        numbers = {name: number for number, name in enumerate(classes)}
+        labels = np.array([numbers.get(answer, -1) for answer in answers])
+        tasks[question] = Task.of(classes, labels, examples)
+    return tasks
+
+
+def _classes(question: Question, answers: list[str], known: tuple[str, ...]) -> tuple[str, ...]:
+    counts, noun = Counter(filter(None, answers)), NOUNS[question]
+    classes = tuple(sorted({*counts, *known}, key=RISKS.index if question == "risk" else None))
     if len(classes) < 2:
-        raise DataError(f"Training needs two classes or more, and every row is {classes[0]!r}")
+        raise DataError(f"Training needs two classes or more, and every {noun} is {classes[0]!r}")
+    if question == "risk" and NO_RISK not in classes:
+        raise DataError(f"Training the risk needs rows whose risk is {NO_RISK!r}")
     refuse_too_many(classes)
-    if lone := [label for label, count in counts.items() if count == 1 and label not in known]:
-        raise DataError(f"A class needs two different examples, and {lone[0]!r} has one")
+    if lone := [name for name, count in counts.items() if count == 1 and name not in known]:
+        raise DataError(f"A {noun} needs two different examples, and {lone[0]!r} has one")
     return classes
+
+
+def _encoder_for(
+    encoder: Tuning | Model | None,
+    start: Model | None,
+    examples: Sequence[Example],
+    tasks: Mapping[Question, Task],
+    progress: Progress,
+) -> tuple[Encoder | None, dict[Question, slice], dict[Question, Blend]]:
+    """The encoder, which of its scores are each question's, and the blends that come with it."""
+    if isinstance(encoder, Tuning):
+        ends = accumulate((len(task.classes) for task in tasks.values()), initial=0)
+        columns = dict(zip(tasks, starmap(slice, pairwise(ends)), strict=True))
+        return fit_encoder(encoder, examples, tasks, progress), columns, {}
+    donor = encoder or start
+    blends = {
+        question: info.blend
+        for question, info in (donor.manifest.questions.items() if donor and donor.encoder else ())
+        if info.blend and question in tasks and info.classes == tasks[question].classes
+    }
+    if donor and blends:
+        return donor.encoder, {question: each.columns for question, each in blends.items()}, blends
+    if encoder and not encoder.encoder:
+        raise DataError(f"The model {encoder.name} has no encoder to take")
+    if encoder:
+        raise DataError(
+            f"The encoder of {encoder.name} knows the classes {', '.join(encoder.classes)[:200]}, "
+            f"and these rows have {', '.join(tasks['label'].classes)[:200]}"
+        )
+    return None, {}, {}

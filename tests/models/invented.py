@@ -38,3 +38,22 @@ HARD = {
     "River bank erosion swallows a mango orchard": "Non-Banking",
     "Five power banks worth buying": "Non-Banking",
 }
+
+
+# Invented headlines, with a gap for a name: the class, topic and risk of each.
+STORIES = {
+    "{} Bank defaults on bonds and enters insolvency": ("Banking", "default", "serious"),
+    "RBI fines {} Bank for lapses in loan rules": ("Banking", "enforcement", "watch"),
+    "{} Bank quarterly profit rises on loan growth": ("Banking", "results", "none"),
+    "Buy {} Cement for a target price, says broker": ("Non-Banking", "tip", "none"),
+    "Opening batter {} wins the cricket match": ("Non-Banking", "other", "none"),
+}
+
+
+def answered(copies=12):
+    """Examples that answer all three questions."""
+    return [
+        Example(title.format("Z" + "a" * number), label=label, topic=topic, risk=risk)
+        for title, (label, topic, risk) in STORIES.items()
+        for number in range(1, copies + 1)
+    ]

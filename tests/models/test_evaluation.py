@@ -4,22 +4,36 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score, precision_score, recall_score
 
-from models.evaluation import evaluate, score
-from models.model import Prediction
+from models import evaluation
+from models.evaluation import score
+from models.questions import RISKS
 from models.reports.page import render
 from models.text import Example
 
+CHOICES = {"label": ("A", "B", "<C>"), "risk": RISKS}
+
 
 class Scripted:
-    """Answers with the class and the confidence that the title spells out."""
+    """Gives the answer and the confidence that each title spells out."""
 
-    name, classifiers = "scripted", {"label": SimpleNamespace(classes=("A", "B", "<C>"))}
+    def __init__(self, model, texts):
+        self.said = [text.title.split() for text in texts]
+        self.asked = np.zeros(len(texts), bool)
 
-    def classify(self, texts, question):
-        answers = [text.title.split() for text in texts]
-        return [
-            Prediction(label, {label: float(p)}, float(p) < 0.8, [], False) for label, p in answers
-        ]
+    def answers(self, question):
+        classes = CHOICES[question]
+        best = np.array([classes.index(name) if name in classes else 0 for name, _ in self.said])
+        sure = np.array([[float(chance)] for _, chance in self.said])
+        return best, np.where(np.eye(3)[best], sure, (1 - sure) / 2)
+
+    def is_unsure(self, chances):
+        return chances.max(axis=1) < 0.8
+
+
+@pytest.fixture
+def evaluate(monkeypatch):
+    monkeypatch.setattr(evaluation, "Scored", Scripted)
+    return lambda examples: evaluation.evaluate(SimpleNamespace(choices=CHOICES), examples)
 
 
 EXAMPLES = [
@@ -30,8 +44,8 @@ EXAMPLES = [
 ]
 
 
-def test_figures_match_a_worked_example():
-    result = evaluate(Scripted(), EXAMPLES)
+def test_figures_match_a_worked_example(evaluate):
+    result = evaluate(EXAMPLES)["label"]
     assert result.confusion["A"] == {"A": 6, "B": 1, "<C>": 0}
     assert (result.accuracy, result.macro_f1) == (0.7, 0.6)  # F1 is 12/15 and 2/5
     assert result.calibration_error == 0.12  # 8 of 10 items claim 0.9, and 0.75 are right
@@ -61,13 +75,42 @@ def test_scores_and_intervals_match_scikit_learn_on_resampled_items():
     )
 
 
-def test_the_report_has_charts_and_keeps_names_as_text():
-    page = render("evaluation.html", result=evaluate(Scripted(), EXAMPLES), file="<file>")
+def test_the_report_has_charts_and_keeps_names_as_text(evaluate):
+    page = render(
+        "evaluation.html", results={"class": evaluate(EXAMPLES)["label"]}, model="m", file="<file>"
+    )
     assert page.count("<circle") == 2 and "0.600" in page
     assert not any(raw in page for raw in ("<script>", "<C>", "<file>"))
 
 
-def test_spellings_of_a_source_are_scored_together():
+def test_spellings_of_a_source_are_scored_together(evaluate):
     examples = [Example("A 0.9", label="A", source=name) for name in ("MINT.", "Mint", "Mint")]
-    sources = evaluate(Scripted(), examples).sources
+    sources = evaluate(examples)["label"].sources
     assert {name: scores.items for name, scores in sources.items()} == {"Mint": 3}
+
+
+def test_risk_is_scored_as_any_against_none_and_as_serious_against_watch(evaluate):
+    counts = {
+        ("none", "none"): 4,
+        ("none", "watch"): 1,
+        ("watch", "watch"): 1,
+        ("serious", "watch"): 1,
+        ("serious", "serious"): 2,
+        ("serious", "none"): 1,
+    }
+    results = evaluate(
+        [
+            Example(f"{said} 0.8", risk=truth)
+            for (truth, said), n in counts.items()
+            for _ in range(n)
+        ]
+    )
+    assert list(results) == ["risk"]
+    flags = results["risk"].flags
+    assert (flags.any_risk.f1, flags.serious_flagged, flags.serious_among_flagged.f1) == (
+        0.8,
+        0.75,
+        0.8,
+    )
+    # Five have a chance of 0.2 and one is risky; five have 0.9 and four are.
+    assert results["risk"].calibration_error == 0.05

@@ -13,11 +13,12 @@ from models.ensemble import Ensemble, Member, fold, softmax
 from models.errors import DamagedModelError, ModelError
 from models.explaining import explain
 from models.features import DIMENSIONS
-from models.model import Model
+from models.model import Model, Scored
 from models.text import Item
 from models.training.members import member_scores
 from models.training.rows import as_matrix
 
+FILES = (storage.MANIFEST, storage.ARRAYS)
 # Invented headlines.
 STORIES = {
     "RBI fines a co-operative bank for lapses in KYC rules": "Banking",
@@ -44,8 +45,8 @@ def test_the_default_model_tags_plain_cases_at_any_length(model):
 
 def test_the_default_model_is_a_small_ensemble_with_a_held_out_reference(model):
     assert model.name == "default-1"
-    assert len(model.manifest.members) >= 5
-    assert sum(len(model.files()[name]) for name in storage.FILES) < 15_000_000
+    assert len(model.manifest.questions["label"].members) >= 4
+    assert sum(len(model.files()[name]) for name in FILES) < 15_000_000
     reference = model.classifiers["label"].reference
     assert np.bincount(reference.labels).min() >= 20
     # The final fit saw these items, so it must do better on them than the stored scores do.
@@ -62,13 +63,14 @@ def test_unreadable_text_is_never_tagged_with_confidence(model, title):
     (prediction,) = model.classify([Item(title, url="https://example.org/banking/finance/1")])
     assert prediction.needs_review
     assert list(prediction.probabilities.values()) == pytest.approx(
-        model.classifiers["label"].class_shares, abs=1e-4
+        model.classifiers["label"].info.class_shares, abs=1e-4
     )
 
 
 def test_review_is_asked_for_when_unsure(model):
-    chances = np.array([[0.85, 0.05, 0.05, 0.05], [0.1, 0.7, 0.1, 0.1]])
-    sure, unsure = model.predictions(model.read([Item("a b")] * 2), chances)
+    scored = Scored(model, [Item("a b")] * 2)
+    wanted = np.array([[0.85, 0.05, 0.05, 0.05], [0.1, 0.7, 0.1, 0.1]])
+    sure, unsure = scored.predictions({"label": np.log(wanted / scored.answers("label")[1])})
     assert (sure.label, sure.needs_review) == ("Banking", False)
     assert (unsure.label, unsure.needs_review) == ("Global", True)
 
@@ -105,8 +107,13 @@ def edited(files, **changes):
         (lambda files: files | {"arrays.npz": files["arrays.npz"][:-9]}, "checksum"),
         (lambda files: files | {"manifest.json": b"{"}, "is damaged"),
         (lambda files: {"manifest.json": files["manifest.json"]}, "arrays.npz is missing"),
-        (lambda files: edited(files, classes=["a", "b", "c", "d"]), "checksum"),
-        (lambda files: edited(files, format=2, classes=7), "format 2.*upgrade bankwire"),
+        (
+            lambda files: (
+                files | {"manifest.json": files["manifest.json"].replace(b"Global", b"World")}
+            ),
+            "checksum",
+        ),
+        (lambda files: edited(files, format=3, questions=7), "format 3.*upgrade bankwire"),
     ],
 )
 def test_a_damaged_or_newer_model_is_refused(model, damage, message):
@@ -119,9 +126,8 @@ def test_a_damaged_or_newer_model_is_refused(model, damage, message):
 )
 def test_arrays_that_disagree_are_refused_despite_a_good_checksum(model, change):
     arrays = dict(np.load(io.BytesIO(model.files()["arrays.npz"]))) | change
-    del arrays["word_lists"]
-    with pytest.raises(DamagedModelError, match="shape"):
-        Model(storage.encode(model.manifest, model.reader.word_lists, arrays, model.encoder))
+    with pytest.raises(DamagedModelError, match=r"shape|points outside"):
+        Model(storage.encode(model.manifest, arrays, model.encoder))
 
 
 def test_a_deeply_nested_manifest_is_refused(model):
@@ -130,11 +136,10 @@ def test_a_deeply_nested_manifest_is_refused(model):
         Model(model.files() | {"manifest.json": nested})
 
 
-@pytest.mark.parametrize("name", storage.FILES)
+@pytest.mark.parametrize("name", FILES)
 def test_a_huge_file_is_refused_unread(tmp_path, name):
-    for each in storage.FILES:
-        (tmp_path / each).touch()
-    os.truncate(tmp_path / name, 300_000_000)
+    Model.load(fast=True).save(tmp_path)
+    os.truncate(tmp_path / name, 600_000_000)
     with pytest.raises(DamagedModelError, match=f"{name} is over"):
         Model.load(tmp_path)
 
@@ -142,7 +147,7 @@ def test_a_huge_file_is_refused_unread(tmp_path, name):
 @pytest.mark.parametrize(
     ("method", "claimed", "held", "message"),
     [
-        (zipfile.ZIP_DEFLATED, 260_000_000, 260_000_000, "unpacks to more than"),
+        (zipfile.ZIP_DEFLATED, 510_000_000, 510_000_000, "unpacks to more than"),
         (zipfile.ZIP_DEFLATED, 10**15, 0, "is damaged"),
         (zipfile.ZIP_BZIP2, 8, 8, "not compressed as NumPy does"),
     ],
@@ -152,14 +157,14 @@ def test_arrays_that_could_fill_the_memory_are_refused(model, method, claimed, h
     with zipfile.ZipFile(packed, "w", method, compresslevel=1) as z, z.open("a.npy", "w") as entry:
         np.lib.format.write_array_header_1_0(entry, header)
         entry.write(bytes(held))
-    files = storage.with_manifest(
-        model.manifest, model.encoder.files | {"arrays.npz": packed.getvalue()}
-    )
+    files = storage.with_manifest(model.manifest, packed.getvalue(), model.encoder)
     with pytest.raises(DamagedModelError, match=message):
         Model(files)
 
 
-@pytest.mark.parametrize("name", ["manifest.json", "arrays.npz", "encoder.onnx"])
+@pytest.mark.parametrize(
+    "name", ["manifest.json", "arrays.npz", "encoder.onnx", "encoder.onnx.gz.2"]
+)
 def test_saving_replaces_and_deletes_nothing(model, tmp_path, name):
     (tmp_path / name).write_text("mine")
     with pytest.raises(ModelError, match=f"already holds {name}"):

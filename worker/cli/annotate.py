@@ -51,7 +51,8 @@ def annotate(
     with confidence and needs_review. A table comes out as CSV, and JSON Lines as JSON Lines. A bad
     row gains error instead, and the exit status is then 1.
     """
-    rows, bad = in_memory(map(with_one_label, rows_of([file], columns, encoding)), file), BadRows()
+    rows = in_memory(map(with_one_label, rows_of([file], columns, encoding, labelled=True)), file)
+    bad = BadRows()
     if not any("label" in row.fields for row in rows):
         raise DataError(f"{file} has no label column: name it with --column label=NAME")
     _clear_blanks(rows, blank)
@@ -108,8 +109,9 @@ def _clear_blanks(rows: list[Row], blank: str | None) -> None:
 def _prepare_columns(row: Row, told: dict[str, str]) -> None:
     """Put the given label in `label`, where `train` looks first. No cell of the user's is lost."""
     record = row.record
-    source = match_columns(record, ARTICLE_COLUMNS, told).get("label")
-    label = record[source] if source and row.fields["label"] else None
+    found = match_columns(record, ARTICLE_COLUMNS, told)
+    source = found.get("label") or found.get("topic")
+    label = record[source] if source and row.fields.get("label") else None
     annotated = record.get("labelled_by", False) in (GIVEN, MODEL_LABELLED, "", None)
     if annotated and label is not None and record["labelled_by"] == MODEL_LABELLED:
         return
@@ -129,5 +131,5 @@ def _given_labels(rows: list[Row]) -> list[str]:
     labelled = [row for row in rows if row.fields.get("label")]
     counts = Counter(" ".join(row.fields["label"].split()) for row in labelled)
     known = sorted(counts, key=counts.__getitem__)  # so that a class with one example is kept
-    examples = iter(training_examples(labelled, known, BadRows()))
+    examples = iter(training_examples(labelled, {"label": known}, BadRows()))
     return [next(examples).label if row.fields.get("label") else "" for row in rows]

@@ -70,7 +70,10 @@ def compare(
     if len(studies) > 1:
         raise BadParameter("choose one", param_hint="--preset")
     dictionary = _keywords(keywords) if keywords else []
-    rows, bad = datasets.in_memory(rows_of([file], columns, encoding), file), BadRows()
+    rows, bad = (
+        datasets.in_memory(rows_of([file], columns, encoding, labelled=True), file),
+        BadRows(),
+    )
     if datasets.has_text(rows) and not table:
         data, default = datasets.text_dataset(rows, bad), methods.TEXT_DEFAULT
     else:

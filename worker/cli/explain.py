@@ -1,10 +1,12 @@
 """`bankwire explain`: show the words behind a decision."""
 
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from typer import Argument, Option
 
 from models import explaining
+from models.explaining import Evidence
 from models.model import Model
 from models.text import Item
 from worker.cli.options import Json, with_settings
@@ -24,7 +26,7 @@ def explain(
     url: Annotated[str, Option("--url", metavar="URL", help="Its address; not fetched.")] = "",
     as_json: Json = False,
 ) -> None:
-    """Tag one story, and show the words behind the answer.
+    """Tag one story, and show the words behind its class, topic and risk.
 
     A word's weight is how far the answer's log-odds fall when the word is taken out.
     """
@@ -35,18 +37,26 @@ def explain(
         print_json(result)
         return
     ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])
-    lines = [result.label + (" (needs review)" if result.needs_review else "")]
-    lines.append(", ".join(f"{name} {chance:.1%}" for name, chance in ranked[:5]))
+    show(result.label + (" (needs review)" if result.needs_review else ""))
+    show(", ".join(f"{name} {chance:.1%}" for name, chance in ranked[:5]))
     if result.second_opinion:
-        lines.append("The encoder gave a second opinion. The weights are the hashed model's alone.")
+        show("The encoder gave a second opinion. The weights are the hashed model's alone.")
     if result.banks:
-        lines.append(f"Lenders: {', '.join(result.banks)}")
-    lines.append("")
-    words = result.words[:_SHOWN]
-    if not words:
-        lines.append("The text has no words in a script that the model knows.")
+        show(f"Lenders: {', '.join(result.banks)}")
+    if not result.words:
+        show("", "The text has no words in a script that the model knows.")
+        return
+    show("", *_bars(result.words[:_SHOWN]))
+    if result.topic:
+        heading = f"Topic: {result.topic}, {result.topic_probability:.1%}"
+        show("", heading, *_bars(result.topic_words[: _SHOWN // 2]))
+    if result.risk:
+        heading = f"Risk: {result.risk}; the chance of any is {result.risk_probability:.1%}"
+        show("", heading, *_bars(result.risk_words[: _SHOWN // 2]))
+
+
+def _bars(words: Sequence[Evidence]) -> Iterator[str]:
     for each in words:
         length = round(_BAR * abs(each.weight / (words[0].weight or 1)))
         bar = f"{'-' * length} for {each.favours}" if each.weight < 0 < length else "+" * length
-        lines.append(f"{each.word[:20]:<20} {each.weight:+6.2f}  {bar}".rstrip())
-    show(*lines)
+        yield f"{each.word[:20]:<20} {each.weight:+6.2f}  {bar}".rstrip()

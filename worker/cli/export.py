@@ -2,25 +2,27 @@
 
 import csv
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
 from typer import BadParameter, Option
 
 from bankwire import Article, Client, Event, day_given, format_time
+from models.questions import QUESTIONS, Question, answer_key
 from worker.cli.options import REDIS, Json, with_options, with_settings
 from worker.cli.selection import Selection
 from worker.cli.spreadsheets import spreadsheet_cell
 from worker.ops.server_checks import connect
 from worker.settings import Settings
-from worker.store.label_log import lessons, read_log
+from worker.store.label_log import LogEntry, lessons, read_log
 
 Row = dict[str, Any]
 
 _ARTICLE_COLUMNS = ("title", "summary", "body", "url", "source", "published", "id")
-_LABEL_COLUMNS = ("label", "labeler", "labelled_at", "log_key")
+_LABEL_COLUMNS = ("label", "labeler", "labelled_at", "log_key", "topic", "risk")
 
 
 @with_settings(*REDIS, "lenders")
@@ -38,19 +40,20 @@ def export(
     """Print the events that are still kept, or the labels, as JSON Lines or CSV."""
     if as_csv and as_json:
         raise BadParameter("choose --csv or --json")
-    since, until = selection.since, selection.until
-    if labels and selection != Selection(label=selection.label, since=since, until=until):
-        raise BadParameter("labels can be chosen only by --label, --since and --until")
+    if labels and (set(selection.given()) - {"label", "topic", "risk", "since", "until"}):
+        raise BadParameter(
+            "labels can be chosen only by --label, --topic, --risk, --since and --until"
+        )
     wanted = selection.event_filter(settings)
     with connect(settings) as client:
-        label = selection.class_in(client)
+        selection.spell_as_model(client)
         rows: Iterable[object]
         columns: Sequence[str]
         if labels:
-            rows = _labels(client, label, since, until)
+            rows = _labels(client, selection)
             columns = (*_ARTICLE_COLUMNS, *_LABEL_COLUMNS)
         else:
-            events = client.history(label, since=since, until=until)
+            events = client.history(selection.label, since=selection.since, until=selection.until)
             rows = (event for event in events if wanted(event))
             columns = Event.__struct_fields__
         if as_csv:
@@ -59,14 +62,26 @@ def export(
             sys.stdout.buffer.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
 
 
-def _labels(
-    client: Client, label: str | None, since: datetime | None, until: datetime | None
-) -> Iterator[Row]:
-    for entry in lessons(read_log(client)):
-        is_in_time = (not since or entry.at >= since) and (not until or entry.at < until)
-        if is_in_time and label in (None, entry.label):
-            values = (entry.label, entry.labeler, format_time(entry.at), entry.key)
-            yield _plain(entry.article) | dict(zip(_LABEL_COLUMNS, values, strict=True))
+def _labels(client: Client, selection: Selection) -> Iterator[Row]:
+    """A row for each article and labeler, with those of their answers that stand."""
+    log = list(read_log(client))
+    found: dict[tuple[str, str], dict[Question, LogEntry]] = defaultdict(dict)
+    for question in QUESTIONS:
+        for entry in lessons(log, question):
+            found[entry.article.id, entry.labeler][question] = entry
+    rows = [(max(own.values(), key=attrgetter("number")), own) for own in found.values()]
+    for last, own in sorted(rows, key=lambda row: row[0].number):
+        label, topic, risk = (own[q].answer(q) if q in own else "" for q in QUESTIONS)
+        since, until = selection.since or last.at, selection.until
+        if (
+            since <= last.at
+            and (not until or last.at < until)
+            and selection.label in (None, label)
+            and selection.has_topic_and_risk(topic, risk)
+        ):
+            key = answer_key(last.article.id, "label", label)
+            values = (label, last.labeler, format_time(last.at), key, topic, risk)
+            yield _plain(last.article) | dict(zip(_LABEL_COLUMNS, values, strict=True))
 
 
 def _plain(row: object) -> Row:

@@ -1,14 +1,16 @@
 """`bankwire label`, `skip`, `undo` and `import`: send feedback, and say what became of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit
+from typer import Argument, BadParameter, Exit, Option
 
-from bankwire import Article, BankwireError, Client, Feedback
+from bankwire import Article, BankwireError, Client, Feedback, InvalidMessageError
 from models.data.examples import with_one_label
 from models.data.rows import Row
+from models.questions import QUESTIONS, Question, answers_of, in_words
 from models.text import batches, size_of
 from models.wording import counted
 from worker.cli.options import REDIS, Json, Labeler, Since, with_settings
@@ -20,7 +22,7 @@ from worker.ops.server_checks import connect
 from worker.settings import Settings
 from worker.store import label_log
 from worker.store.feedback import is_applied, refusals, send_all
-from worker.store.model_store import class_named
+from worker.store.model_store import active_model, answer_named
 
 ArticleId = Annotated[str, Argument(metavar="ID", help="The id in the article's event.")]
 
@@ -29,16 +31,24 @@ ArticleId = Annotated[str, Argument(metavar="ID", help="The id in the article's 
 def label(
     settings: Settings,
     article_id: ArticleId,
-    name: Annotated[str, Argument(metavar="CLASS", help="The right class, in any letter case.")],
+    name: Annotated[
+        str, Argument(metavar="[CLASS]", help="The right class, in any letter case.")
+    ] = "",
     *,
+    topic: Annotated[str, Option("--topic", metavar="TOPIC", help="What happened.")] = "",
+    risk: Annotated[str, Option(metavar="LEVEL", help="none, watch or serious.")] = "",
     labeler: Labeler,
     as_json: Json = False,
 ) -> None:
-    """Confirm or correct an article's class."""
+    """Confirm or correct an article's class, topic or risk. One `undo` withdraws all it gives."""
+    if not (name or topic or risk):
+        raise BadParameter("give a class, --topic or --risk")
     with connect(settings) as client:
-        article_id, name = _as_pasted(client, article_id), class_named(client, name)
-        sent = [client.label(article_id, name, labeler)]
-        _report(client, sent, f"{article_id} is labelled {name}", as_json)
+        feedback = Feedback(_as_pasted(client, article_id), name, labeler, topic=topic, risk=risk)
+        for question, answer in answers_of(feedback).items():
+            setattr(feedback, question, answer_named(client, question, answer))
+        done = f"{feedback.id} is labelled {in_words(answers_of(feedback))}"
+        _report(client, [client.send(feedback)], done, as_json)
 
 
 @with_settings(*REDIS)
@@ -89,7 +99,8 @@ def undo(
 def import_labels(
     settings: Settings,
     file: Annotated[
-        Path, Argument(help="Rows with a title and a label, as from `export --labels`.")
+        Path,
+        Argument(help="Rows with a title and a label, topic or risk, as from `export --labels`."),
     ],
     *,
     labeler: Labeler,
@@ -103,15 +114,29 @@ def import_labels(
         fields = {name: from_spreadsheet_cell(value) for name, value in row.fields.items()}
         article = Article.from_fields(fields)
         name = from_spreadsheet_cell(str(row.record.get("labeler") or labeler))
-        return Feedback(article.id, fields.get("label", ""), name, "import", article=article)
+        label, topic, risk = (fields.get(question, "") for question in QUESTIONS)
+        if label:
+            topic, risk = if_known("topic", topic), if_known("risk", risk)
+        return Feedback(article.id, label, name, "import", "", article, topic, risk)
+
+    def if_known(question: Question, answer: str) -> str:
+        """A topic or risk that the model lacks must not cost a row its class."""
+        try:
+            return model.answer_named(question, answer) if model and answer else answer
+        except InvalidMessageError as error:
+            dropped[f"{question} left out: {error}"] += 1
+            return ""
 
     bad_rows: list[str] = []
-    rows = map(with_one_label, rows_of([file], columns, encoding, dated=True))
-    labels = messages(rows, read, BadRows(bad_rows))
+    dropped: Counter[str] = Counter()
+    rows = map(with_one_label, rows_of([file], columns, encoding, dated=True, labelled=True))
     with connect(settings) as client:
+        model, labels = active_model(client), messages(rows, read, BadRows(bad_rows))
         sent: list[str] = []
         for batch in batches(labels, lambda feedback: size_of(feedback.article)):
             sent += send_all(client, batch)
+        for reason, count in dropped.most_common(10):
+            say(f"{counted(count, 'row')} had the {reason}")
         _report(client, sent, f"Imported {counted(len(sent), 'label')}", as_json, bad_rows)
 
 

@@ -78,7 +78,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "model": (Path | None, "DIR", "A model made by `train`, in place of the default one."),
     "lenders": (Path | None, "FILE", "More lenders to recognise."),
     "watchlist": (Path | None, "FILE", "A CSV of names to watch: id, name, aliases."),
-    "kinds": (Path | None, "FILE", "Rules for each event's kind, in place of the packaged ones."),
+    "kinds": (Path | None, "FILE", "Rules for an article's kind, which go before its topic."),
     "fast": (bool, None, "Use the hashed model alone."),
     "desk_port": (int | None, "PORT", "The desk's port. By default 8470, or a free one."),
     "desk_host": (str | None, "ADDRESS", "Where the desk listens; loopback by default."),

@@ -3,13 +3,15 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from io import BufferedWriter, FileIO, TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+
+from models.questions import Question
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -91,3 +93,9 @@ def write_report(path: Path, html: str) -> None:
 def print_json(value: object) -> None:
     sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
     sys.stdout.buffer.flush()
+
+
+def print_by_question(results: Mapping[Question, object], **more: object) -> None:
+    """Print one JSON object: the class's result at its top, and the others' under their names."""
+    fields = msgspec.to_builtins(results)
+    print_json(fields.pop("label", {}) | more | fields)

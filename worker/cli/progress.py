@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import monotonic
@@ -43,16 +44,23 @@ def suggesting_fast(rows: Iterator[Row], file: Path, has_encoder: bool) -> Itera
 
 
 @contextmanager
-def steps(doing: str) -> Iterator[Callable[[int, int], None]]:
+def stages() -> Iterator[Callable[[str, int, int], None]]:
     """Give a function that shows progress: a bar on a terminal, or else a line now and then."""
     with progress() as bars:
-        bar, logged = bars.add_task(doing, total=None), monotonic()
+        bar, logged = bars.add_task("Starting", total=None), monotonic()
 
-        def step(done: int, total: int) -> None:
+        def step(doing: str, done: int, total: int) -> None:
             nonlocal logged
-            bars.update(bar, completed=done, total=total)
+            bars.update(bar, description=doing, completed=done, total=total)
             if bars.disable and monotonic() - logged > _LOG_SECONDS:
-                say(f"{doing}: step {done + 1:,} of {total:,}")
+                say(f"{doing}: step {min(done + 1, total):,} of {total:,}")
                 logged = monotonic()
 
         yield step
+
+
+@contextmanager
+def steps(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """Show the progress of a job that has one stage."""
+    with stages() as step:
+        yield partial(step, doing)

@@ -13,11 +13,12 @@ from models.model import Model
 from models.online import replay as simulation
 from models.online.live import LiveModel
 from models.online.replay import Outcome
+from models.questions import NOUNS
 from models.reports.page import render
 from models.text import Example
 from models.wording import counted
 from worker.cli.options import Html, Json, with_settings
-from worker.cli.output import print_json, printable, say, write_report
+from worker.cli.output import print_by_question, printable, say, write_report
 from worker.cli.progress import progress
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 from worker.settings import Settings
@@ -48,22 +49,28 @@ def replay(
     Each row is tagged, then perhaps labelled and learned, by the learners that workers use. Rows
     go in date order if all have dates, else in the file's.
     """
-    live = LiveModel(Model.load(settings.model, settings.lenders, fast=settings.fast))
-    rows = rows_of([file], columns, encoding, dated=True)
-    examples = _in_order(list(examples_of_classes(rows, live.model.classes, BadRows())))
+    model = Model.load(settings.model, settings.lenders, fast=settings.fast)
+    rows = rows_of([file], columns, encoding, dated=True, labelled=True)
+    examples = _in_order(list(examples_of_classes(rows, model.choices, BadRows())))
     if not examples:
         raise DataError(f"{file} has no row with one of the model's classes")
+    live = LiveModel(model)
     steps = simulation.replay(live, examples, simulation.Labeler(feedback, noise, delay, seed))
     with progress() as bars:
-        tracked = bars.track(steps, len(examples), description="Replaying")
-        outcome = simulation.summarise(tracked, len(examples), live)
+        outcomes = simulation.summarise(
+            bars.track(steps, len(examples), description="Replaying"), live
+        )
+    sections = {NOUNS[question]: outcome for question, outcome in outcomes.items()}
     if as_json:
-        print_json(outcome)
+        print_by_question(outcomes)
     else:
-        _show(outcome)
+        for place, (noun, outcome) in enumerate(sections.items()):
+            if noun != NOUNS["label"]:
+                print("\n" * bool(place) + f"{noun.capitalize()}: ", end="")
+            _show(outcome)
     if html:
-        title = printable(f"{live.model.name} on {file.name}: feedback {feedback}, noise {noise:g}")
-        write_report(html, render("replay.html", outcome=outcome, title=title))
+        title = printable(f"{model.name} on {file.name}: feedback {feedback}, noise {noise:g}")
+        write_report(html, render("replay.html", outcomes=sections, title=title))
 
 
 def _in_order(examples: list[Example]) -> list[Example]:

@@ -1,19 +1,26 @@
 """`bankwire review`: work through the review queue in a terminal."""
 
+from collections.abc import Iterable
+
+from msgspec.structs import replace
 from typer import Abort, prompt
 
-from bankwire import Client, ReviewItem
+from bankwire import Client, Feedback, ReviewItem
+from models.questions import QUESTIONS, answers_of, in_words
 from worker.cli.options import REDIS, Json, Labeler, with_settings
 from worker.cli.output import print_json, printable, say, show
 from worker.ops.server_checks import connect
 from worker.settings import Settings
 from worker.store.feedback import refusals
 from worker.store.leases import give_back
+from worker.store.model_store import active_model
 
 
 @with_settings(*REDIS)
 def review(settings: Settings, *, labeler: Labeler, as_json: Json = False) -> None:
     """Label the review queue, one item at a time.
+
+    A number gives the class. Before it, t and r correct the topic and the risk.
 
     With --json it claims one item for five minutes and prints it, or `null`, for a script to
     answer with `label` or `skip`.
@@ -22,29 +29,49 @@ def review(settings: Settings, *, labeler: Labeler, as_json: Json = False) -> No
         if as_json:
             print_json(client.claim(labeler))
             return
-        labelled: list[tuple[str, str]] = []
+        labelled: list[Feedback] = []
         while item := client.claim(labeler):
             _show(item)
-            article_id, answer = item.event.id, "q"
-            classes = {str(key): name for key, name in enumerate(item.event.probabilities, 1)}
-            undo = {"u": "undo"} if labelled else {}
+            feedback, key = Feedback(item.event.id, "?", labeler), "q"
             try:
-                answer = _ask(classes | {"s": "skip", **undo, "q": "quit"})
+                key = _fill_in(client, item, feedback, can_undo=bool(labelled))
             finally:
-                if answer in ("u", "q"):
-                    give_back(client, article_id)
-            if answer == "q":
+                if key in ("u", "q"):
+                    give_back(client, feedback.id)
+            if key == "q":
                 return
-            if answer == "s":
-                client.skip(article_id, labeler)
-            elif answer == "u":
-                article_id, name = labelled.pop()
-                _confirm(client, client.undo(article_id, labeler), f"Withdrew {name}.")
+            if key == "s":
+                client.skip(feedback.id, labeler)
+            elif key == "u":
+                last = labelled.pop()
+                done = f"Withdrew {in_words(answers_of(last))}."
+                _confirm(client, client.undo(last.id, labeler), done)
             else:
-                name = classes[answer]
-                labelled.append((article_id, name))
-                _confirm(client, client.label(article_id, name, labeler), f"Saved as {name}.")
+                labelled.append(feedback)
+                done = f"Saved as {in_words(answers_of(feedback))}."
+                _confirm(client, client.send(feedback), done)
         say("Nothing is waiting for you in the review queue.")
+
+
+def _fill_in(client: Client, item: ReviewItem, feedback: Feedback, *, can_undo: bool) -> str:
+    """Ask until the labeler gives a class or leaves the item. Returns the last key."""
+    model = active_model(client)
+    others = {q[0]: (q, names) for q in QUESTIONS[1:] if model and (names := model.choices(q))}
+    classes = _numbered(item.event.probabilities)
+    menu = classes | {key: question for key, (question, _) in others.items()}
+    menu |= {"s": "skip", **({"u": "undo"} if can_undo else {}), "q": "quit"}
+    while (key := _ask(menu)) in others:
+        question, names = others[key]
+        choices = _numbered(names)
+        if (key := _ask(choices | {"b": "back"})) == "q":
+            break
+        setattr(feedback, question, choices.get(key, getattr(feedback, question)))
+    feedback.label = classes.get(key, "")
+    return key
+
+
+def _numbered(names: Iterable[str]) -> dict[str, str]:
+    return {str(key): name for key, name in enumerate(names, 1)}
 
 
 def _show(item: ReviewItem) -> None:
@@ -56,6 +83,8 @@ def _show(item: ReviewItem) -> None:
     else:
         ranked = sorted(event.probabilities.items(), key=lambda pair: -pair[1])
         why = "The model is unsure: " + ", ".join(f"{name} {share:.0%}" for name, share in ranked)
+    if item.offer.reason != "audit" and (others := answers_of(replace(event, label=""))):
+        why += f" ({in_words(others)})"
     print()
     for line in (event.title, event.summary, f"{event.source} {event.url} id={event.id}", why):
         if line:

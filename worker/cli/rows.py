@@ -10,6 +10,7 @@ from typer import BadParameter, Option
 
 from models.data.columns import ARTICLE_COLUMNS
 from models.data.dates import with_iso_dates
+from models.data.examples import with_lone_topic_as_class
 from models.data.rows import Row, read_rows
 from models.data.tables import NOT_UTF8
 from worker.cli.output import printable, say
@@ -31,11 +32,18 @@ _NAMED = 100  # bad rows; the rest are only counted
 
 
 def rows_of(
-    files: Sequence[Path], columns: list[str] | None, encoding: str | None, *, dated: bool = False
+    files: Sequence[Path],
+    columns: list[str] | None,
+    encoding: str | None,
+    *,
+    dated: bool = False,
+    labelled: bool = False,
 ) -> Iterator[Row]:
-    """The files' rows. A command that uses their dates sets `dated`."""
+    """The files' rows. A command that uses their dates sets `dated`; their answers, `labelled`."""
+    told = named_columns(columns)
     for file in files:
-        rows = read_rows(file, named_columns(columns), encoding=encoding)
+        rows = read_rows(file, told, encoding=encoding)
+        rows = with_lone_topic_as_class(rows) if labelled and "topic" not in told else rows
         yield from with_iso_dates(rows) if dated else rows
 
 

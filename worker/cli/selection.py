@@ -8,16 +8,24 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from bankwire import Client, Event, Kind
+from bankwire import Client, Event, Kind, Risk
 from models.data.columns import plain
+from models.questions import NO_RISK, RISKS
+from models.topics import KIND_OF_TOPIC
 from worker.cli.options import Since, moment
 from worker.settings import Settings
-from worker.store.model_store import class_named
+from worker.store.model_store import answer_named
 
 
 @dataclass(kw_only=True)
 class Selection:
     label: Annotated[str | None, Option(metavar="CLASS", help="Only this class.")] = None
+    topic: Annotated[
+        list[str] | None, Option("--topic", metavar="TOPIC", help="Only this topic. Repeatable.")
+    ] = None
+    risk: Annotated[
+        Risk | None, Option(case_sensitive=False, help="Only this level of risk, or worse.")
+    ] = None
     bank: Annotated[
         list[str] | None,
         Option(
@@ -42,8 +50,20 @@ class Selection:
         datetime | None, Option(parser=moment, metavar="TIME", help="Only events before this time.")
     ] = None
 
-    def class_in(self, client: Client) -> str | None:
-        return class_named(client, self.label) if self.label else None
+    def given(self) -> list[str]:
+        return [name for name, value in vars(self).items() if value]
+
+    def spell_as_model(self, client: Client) -> None:
+        """Spell the class and the topics as the active model does, and refuse what it lacks."""
+        self.label = self.label and answer_named(client, "label", self.label)
+        self.topic = self.topic and [answer_named(client, "topic", each) for each in self.topic]
+        if self.risk:
+            answer_named(client, "risk", NO_RISK)
+
+    def has_topic_and_risk(self, topic: str | None, risk: str | None) -> bool:
+        return (not self.topic or topic in self.topic) and (
+            not self.risk or risk in RISKS[RISKS.index(self.risk) :]
+        )
 
     def event_filter(self, settings: Settings) -> Callable[[Event], bool]:
         """Test events by every option but the class and the times, which pick what is read."""
@@ -55,11 +75,25 @@ class Selection:
                 or event.decided_by == "labeler"
                 or event.probabilities[event.label] >= self.min_probability
             )
+            and (
+                self.has_topic_and_risk(event.topic, event.risk)
+                or self.has_topic_and_risk(event.previous_topic, event.previous_risk)
+            )
             and (not banks or any(bank.casefold() in banks for bank in event.banks))
-            and (not self.kind or event.kind in self.kind)
+            and (not self.kind or not _kinds_shown(event).isdisjoint(self.kind))
             and (event.first_of_story or not self.first_of_story)
             and (bool(event.watchlist) or not self.watched)
         )
+
+
+def _kinds_shown(event: Event) -> set[Kind]:
+    """An event's kind, and those that it may have had before its topic or risk was corrected."""
+    if event.event == "tagged" or (event.previous_topic, event.previous_risk) == (
+        event.topic,
+        event.risk,
+    ):
+        return {event.kind}
+    return {event.kind, "news", KIND_OF_TOPIC.get(event.previous_topic, "news")}
 
 
 def _lenders_named(settings: Settings, names: list[str] | None) -> set[str]:

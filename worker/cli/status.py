@@ -57,15 +57,22 @@ def accept(settings: Settings, problem: Literal["lost-labels", "no-scraper"]) ->
 
 def _sections(state: Status) -> dict[str, list[str]]:
     queues = state.queues
-    oldest = f", the oldest for {queues.oldest_waiting_seconds} s" if queues.waiting else ""
+    live = queues.waiting - queues.backfill
+    oldest = f", the oldest for {queues.oldest_waiting_seconds} s" if live else ""
+    backfill = f"; a backfill has {queues.backfill:,} more" if queues.backfill else ""
     by_class = "".join(f"; {name} {count:,}" for name, count in state.events_by_class.items())
-    workers = [f"{each.name}: {each.model}, {each.guard.summary}" for each in state.workers]
+    workers = [
+        f"{each.name}: {each.model}{'' if q == 'label' else f' for {q}'}, {guard.summary}"
+        for each in state.workers
+        for q, guard in each.guards.items()
+        if q == "label" or guard.labels
+    ]
     return {
         "Redis": [state.redis],
-        "Model": [state.model or "none yet: the first worker installs the default"],
+        "Model": [state.model or "none yet: the first worker installs the default", *state.advice],
         "Workers": workers or ["none running"],
         "Sources": list(_sources(state)) or ["none being polled"],
-        "Articles": [f"{queues.waiting:,} waiting{oldest}; {queues.in_progress:,} being tagged"],
+        "Articles": [f"{live:,} waiting{oldest}; {queues.in_progress:,} being tagged{backfill}"],
         "Events": [f"{state.events:,} kept{by_class}"],
         "Labels": [
             f"{counted(state.labelled_articles, 'article')} labelled; {queues.review:,} to review; "

@@ -32,7 +32,8 @@ def tail(
     log_to_stderr()
     wanted, since, until = selection.event_filter(settings), selection.since, selection.until
     with connect(settings) as client:
-        label = selection.class_in(client)
+        selection.spell_as_model(client)
+        label = selection.label
         events: Iterable[Event]
         if until:
             events = filter(wanted, client.history(label, since=since, until=until))

@@ -2,26 +2,29 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+from msgspec import Struct
+from msgspec.structs import asdict
 from sklearn.metrics import confusion_matrix
 from typer import Argument, BadParameter, Option
 
+from models.classifier import Classifier
 from models.data.examples import as_item, training_examples, with_text
 from models.encoder.training import Tuning
-from models.evaluation import score
+from models.evaluation import Scores, score
 from models.model import Model
+from models.questions import NOUNS, QUESTIONS, Question
 from models.storage import prepare_folder
 from models.training.train import train as train_model
 from models.wording import counted
 from worker.cli.options import Json, with_settings
-from worker.cli.output import print_json, say, show
-from worker.cli.progress import progress
+from worker.cli.output import print_by_question, show
+from worker.cli.progress import stages
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 from worker.settings import Settings
 
 _CHECKPOINT = "encoder-checkpoint.pt"
-_STEPS_PER_LINE = 100
 
 
 @with_settings("lenders", "fast")
@@ -29,7 +32,7 @@ def train(
     settings: Settings,
     files: Annotated[
         list[Path],
-        Argument(help="CSV, TSV, xlsx or JSON Lines, with text and a label in each row."),
+        Argument(help="CSV, TSV, xlsx or JSON Lines: text, and any of label, topic and risk."),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where to save it: a folder with no model.")],
     start: Annotated[
@@ -59,8 +62,9 @@ def train(
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Fit a model to labelled rows, with any class names.
+    """Fit a model to labelled rows, with any names for classes and topics.
 
+    It answers the questions that the rows do. With --from, it keeps the others as they were.
     Bad rows are named and left out. Use the model with --model, or roll it out with
     `bankwire model activate`.
     """
@@ -72,56 +76,75 @@ def train(
         for folder, fast in ((start, settings.fast), (encoder_from, False))
     )
     bad = BadRows()
-    examples = training_examples(
-        rows_of(files, columns, encoding, dated=True), base.classes if base else (), bad
-    )
-    told = [column for column in columns or [] if not column.startswith("label=")]
+    known = dict.fromkeys(QUESTIONS, tuple[str, ...]()) | (base.choices if base else {})
+    rows = rows_of(files, columns, encoding, dated=True, labelled=True)
+    examples = training_examples(rows, known, bad)
+    told = [column for column in columns or [] if column.partition("=")[0] not in QUESTIONS]
     texts = [as_item(row) for row in with_text(rows_of(unlabelled or [], told, encoding), bad)]
-    with progress() as bars:
-        bar = bars.add_task("Training", total=None)
-
-        def show_tuning(done: int, total: int) -> None:
-            bars.update(bar, description="Fine-tuning", completed=done, total=total)
-            if bars.disable and done % _STEPS_PER_LINE == 0:
-                say(f"Fine-tuning: step {done:,} of {total:,}")
-
+    with stages() as step:
         model = train_model(
             examples,
             unlabelled=texts,
             start=base,
-            encoder=Tuning(encoder, out / _CHECKPOINT, show_tuning) if encoder else donor,
+            encoder=Tuning(encoder, out / _CHECKPOINT) if encoder else donor,
             lenders=settings.lenders,
             name=name,
-            progress=lambda done, total: bars.update(bar, completed=done, total=total),
+            progress=step,
         )
     model.save(out)
     if encoder:
         (out / _CHECKPOINT).unlink()
 
-    reference = model.classifiers["label"].reference
-    truth, answers = reference.labels, reference.scores.argmax(axis=1)
-    confusion = confusion_matrix(truth, answers, labels=range(len(model.classes)))
-    held_out = score(confusion, model.classes)
-    counts = dict(sorted(Counter(example.label for example in examples).items()))
-    blend = model.manifest.encoder
+    results = {
+        question: _Result(dict(sorted(counts.items())), _held_out(each), _blend(model, each))
+        for question, each in model.classifiers.items()
+        if (counts := Counter(filter(None, (e.answer(question) for e in examples))))
+    }
     if as_json:
-        summary = {"model": model.name, "rows": len(examples), "skipped": bad.count}
-        print_json(summary | {"classes": counts, "held_out": held_out, "encoder": blend})
+        print_by_question(results, model=model.name, rows=len(examples), skipped=bad.count)
         return
-    low, high = held_out.macro_f1_interval
     used = counted(len(examples), "row")
-    show(
-        f"Saved {model.name} in {out}: {used} used, {bad.count:,} left out.",
-        ", ".join(f"{label} {count:,}" for label, count in counts.items()),
-        f"Macro-F1 on {held_out.items:,} held-out rows: {held_out.macro_f1:.3f} "
-        f"({low:.3f} to {high:.3f}).",
-    )
+    show(f"Saved {model.name} in {out}: {used} used, {bad.count:,} left out.")
+    for question, result in results.items():
+        _show(question, result, is_tuned=bool(encoder))
     if any(example.guessed for example in examples):
         show("That may be too high: the model-labelled rows were made from those. Use `evaluate`.")
+    if model.encoder:
+        show(f"Macro-F1 is without the second opinion, from {model.encoder.info.base}.")
     if base:
-        show(f"Those include {base.name}'s own; `evaluate` scores it on yours alone.")
-    if blend:
-        show(f"That is without the second opinion, from {blend.base}.")
-    if blend and encoder:
-        figures = (f"{which} {right:.3f}" for which, right in blend.held_out_accuracy.items())
-        show(f"Held-out accuracy: {', '.join(figures)}.")
+        show(f"Held-out rows include {base.name}'s own; `evaluate` scores it on yours alone.")
+        for question, each in base.classifiers.items():
+            if question not in results:
+                show(f"The {NOUNS[question]} is answered as in {base.name}.")
+            elif _blend(base, each) and not results[question].encoder:
+                show(f"The encoder doesn't know the new {NOUNS[question]}, so is not used for it.")
+
+
+class _Result(Struct):
+    classes: dict[str, int]  # the rows of each
+    held_out: Scores
+    encoder: dict[str, Any] | None
+
+
+def _held_out(classifier: Classifier) -> Scores:
+    _, truth, scores = classifier.reference
+    labels = range(len(classifier.classes))
+    return score(confusion_matrix(truth, scores.argmax(axis=1), labels=labels), classifier.classes)
+
+
+def _blend(model: Model, classifier: Classifier) -> dict[str, Any] | None:
+    blend = classifier.info.blend
+    return {"base": model.encoder.info.base} | asdict(blend) if model.encoder and blend else None
+
+
+def _show(question: Question, result: _Result, *, is_tuned: bool) -> None:
+    scores, heading = result.held_out, "" if question == "label" else f"{question.capitalize()}: "
+    low, high = scores.macro_f1_interval
+    show(
+        heading + ", ".join(f"{name} {count:,}" for name, count in result.classes.items()),
+        f"Macro-F1 on {scores.items:,} held-out rows: {scores.macro_f1:.3f} "
+        f"({low:.3f} to {high:.3f}).",
+    )
+    if result.encoder and is_tuned:
+        accuracy = result.encoder["held_out_accuracy"].items()
+        show(f"Held-out accuracy: {', '.join(f'{name} {right:.3f}' for name, right in accuracy)}.")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from starlette.requests import Request
 from starlette.responses import Response
 
+from models.questions import answers_of, in_words
 from worker.desk.context import Desk, whole_number
 from worker.store.label_log import LogEntry, read_histories
 
@@ -17,11 +18,10 @@ _MAX_OTHERS = 8
 class Row(NamedTuple):
     entry: LogEntry
     withdrawn: bool
-    disputed: bool
     is_labelers_latest: bool
     """Only such a label can be undone."""
     others: list[tuple[str, str]]
-    """The other labelers of the article, each with their latest standing label."""
+    """The other labelers whose latest standing answer differs, each with that answer."""
     current: str | None
 
 
@@ -60,14 +60,15 @@ def _rows(desk: Desk, found: list[tuple[int, str]]) -> Iterator[Row]:
         history = histories[article_id]
         for entry in (each for each in history.entries if each.number == number):
             latest, withdrawn = history.latest, entry not in history.standing
-            by_age = sorted(latest.values(), key=lambda each: each.number)
             others = [
-                (each.labeler, each.label) for each in by_age if each.labeler != entry.labeler
+                (labeler, in_words({question: theirs}))
+                for question, answer in answers_of(entry).items()
+                for labeler, theirs in history.by_labeler(question).items()
+                if not withdrawn and labeler != entry.labeler and theirs != answer
             ]
             yield Row(
                 entry,
                 withdrawn,
-                history.is_disputed and not withdrawn,
                 latest.get(entry.labeler) is entry,
                 others[-_MAX_OTHERS:],
                 history.label or (entry.tagged.label if entry.tagged else None),

@@ -143,7 +143,7 @@ class Index:
                 ((offer := entry.offer) and offer.frozen_label) or None,
                 entry not in history.standing,
                 history.is_disputed,
-                [entry] == history.standing[-1:],
+                [entry] == [each for each in history.standing if each.label][-1:],
             )
             for history in by_id.values()
             for entry in history.entries

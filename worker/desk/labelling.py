@@ -62,12 +62,12 @@ class Receipts:
         records = Records(client)
         if not (article := records.article(article_id)):
             raise HTTPException(404, "Not saved: that article is no longer kept.")
-        classes = desk.classes()
-        # The model may have changed since the label was given, and lack its class.
-        if action == "undo" and (latest := records[article_id].history.latest.get(labeler)):
-            classes = (latest.label, *(name for name in classes if name != latest.label))
+        label = "" if action == "skip" else form.get("label", "")
+        latest = records[article_id].history.latest.get(labeler) if action == "undo" else None
         try:
-            label = "" if action == "skip" else find_class(form.get("label", ""), classes)
+            # An undo may be of a class that the model no longer has, or of only a topic or risk.
+            if action != "skip" and not (latest and latest.label == label):
+                label = find_class(label, desk.classes())
             # A form that is sent twice counts once.
             key = f"{form['nonce']}:{action}:{label}"[:500] if "nonce" in form else ""
             feedback = Feedback(article_id, label, labeler, action, key)  # type: ignore[arg-type]

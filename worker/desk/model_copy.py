@@ -94,8 +94,8 @@ class ModelCopy:
         if info is None:
             return None
         if learned is None or learned.info != info:
-            model = fetch(client, info, self._settings.lenders)
-            model.drop_encoder()  # a second copy would cost the daemon 100 MB
+            # A second copy of the encoder would cost the daemon 200 MB.
+            model = fetch(client, info, self._settings.lenders, fast=True)
         elif learned.follow(client, number):
             return learned
         else:
@@ -111,16 +111,17 @@ def _opinion(learned: "Learned | None", article: Article, label: str = "") -> Op
         return None
     from models.explaining import weigh
 
-    live = learned.live
+    live, learner = learned.live, learned.live.learners["label"]
     (prediction,), _ = live.predict([article])
     summary = article.summary[:_LEAD_CHARACTERS]
     body = "" if summary else article.body[:_LEAD_CHARACTERS]
     words = weigh(
         live.model,
         Item(article.title[:_TITLE_CHARACTERS], summary, body, article.url),
+        "label",
         label if label in live.model.classes else prediction.label,
-        lambda features: live.frozen.scores(features) + live.corrections(features),
+        lambda features: learner.frozen.scores(features) + learner.correction(features),
     )
     return Opinion(
-        learned.version, prediction.probabilities, words, live.report(), live.model.learned
+        learned.version, prediction.probabilities, words, learner.report(), live.model.learned
     )

@@ -6,7 +6,8 @@ from msgspec import Raw
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from bankwire import Article, Client, Feedback, InvalidMessageError
+from bankwire import Article, Client, Event, Feedback, InvalidMessageError
+from models.questions import Question, answers_of
 from worker.identity import record_for
 from worker.labels.review import SKIP_PENALTY, with_suggestion
 from worker.store import events, label_log, stories
@@ -14,9 +15,11 @@ from worker.store.changes import Changes
 from worker.store.feedback import is_used, key_name, mark_used
 from worker.store.label_log import LogEntry
 from worker.store.leases import end_lease
-from worker.store.model_store import find_class
+from worker.store.model_store import ModelInfo
 from worker.store.records import Record, Records
 from worker.store.review_queue import audit_of, set_offer, update_audit
+
+Answers = dict[Question, str]
 
 
 class UnknownArticleError(InvalidMessageError):
@@ -26,10 +29,10 @@ class UnknownArticleError(InvalidMessageError):
 class FeedbackBatch:
     """Works out the `changes` that some feedback makes. It reads Redis, and never writes."""
 
-    def __init__(self, client: Client, classes: tuple[str, ...], retention: timedelta) -> None:
+    def __init__(self, client: Client, model: ModelInfo, retention: timedelta) -> None:
         self.changes = Changes(client)
         self._client = client
-        self._classes = classes
+        self._model = model
         self._retention = retention
         self._last_number = label_log.expect_end(client, self.changes)
         self._records = Records(client)
@@ -46,8 +49,11 @@ class FeedbackBatch:
         elif feedback.action == "undo":
             self._undo(record, article, feedback.labeler, at)
         else:
-            label = find_class(feedback.label, self._classes)
-            self._label(record, article, label, feedback.labeler, at)
+            given = answers_of(feedback).items()
+            answers = {
+                question: self._model.answer_named(question, name) for question, name in given
+            }
+            self._label(record, article, answers, feedback.labeler, at)
         if feedback.key:
             self._used_keys.add(key)
             mark_used(self.changes, key, self._retention)
@@ -65,21 +71,26 @@ class FeedbackBatch:
         return record, article
 
     def _label(
-        self, record: Record, article: Article, label: str, labeler: str, at: datetime
+        self, record: Record, article: Article, answers: Answers, labeler: str, at: datetime
     ) -> None:
-        theirs = record.history.latest.get(labeler)
-        if not (theirs and theirs.label == label == record.history.label):
-            self._log(record, article, label, labeler, at, undoes=None)
-        set_offer(self.changes, record.id, None)
-        end_lease(self.changes, record.id)
-        self._suggest_to_copies(record)
+        history = record.history
+        if not all(
+            answer == history.by_labeler(question).get(labeler) == history.answer(question)
+            for question, answer in answers.items()
+        ):
+            self._log(record, article, answers, labeler, at, undoes=None)
+        if "label" in answers:  # which is what the review queue asks for
+            set_offer(self.changes, record.id, None)
+            end_lease(self.changes, record.id)
+            self._suggest_to_copies(record)
 
     def _undo(self, record: Record, article: Article, labeler: str, at: datetime) -> None:
         if not (theirs := record.history.latest.get(labeler)):
             raise InvalidMessageError(f"{labeler!r} has no label on {record.id!r} to undo")
-        self._log(record, article, theirs.label, labeler, at, undoes=theirs.number)
-        self._offer_again(record)
-        self._suggest_to_copies(record)
+        self._log(record, article, answers_of(theirs), labeler, at, undoes=theirs.number)
+        if theirs.label:
+            self._offer_again(record)
+            self._suggest_to_copies(record)
 
     def _skip(self, record: Record, labeler: str) -> None:
         if (offer := record.offer) and labeler not in offer.skipped_by:
@@ -96,17 +107,19 @@ class FeedbackBatch:
         self,
         record: Record,
         article: Article,
-        label: str,
+        answers: Answers,
         labeler: str,
         at: datetime,
         undoes: int | None,
     ) -> None:
-        """Add an entry to the log, and publish a revision if it changes the article's class."""
+        """Add an entry to the log, and publish a revision if it changes an answer."""
         self._last_number += 1
         entry = LogEntry(
             number=self._last_number,
             action="undo" if undoes else "label",
-            label=label,
+            label=answers.get("label", ""),
+            topic=answers.get("topic", ""),
+            risk=answers.get("risk", ""),
             labeler=labeler,
             at=at,
             article=article,
@@ -117,7 +130,7 @@ class FeedbackBatch:
         )
         before, old_audit = record.event, audit_of(record.history)
         record.history.add(entry)
-        if before and (after := record.event) and after.label != before.label:
+        if before and (after := record.event) and _said(after) != _said(before):
             entry.revision += 1
             after = replace(after, revision=entry.revision)
             events.announce(self.changes, before, after, entry.action, self._retention)
@@ -131,7 +144,7 @@ class FeedbackBatch:
         ids = dict.fromkeys([record.id, *stories.copies_of(self._client, record.id)])
         self._records.load(ids)
         copies = [self._records[each] for each in ids]
-        standing = [entry for each in copies for entry in each.history.standing]
+        standing = [entry for each in copies for entry in each.history.standing if entry.label]
         label = max(standing, key=lambda entry: entry.number).label if standing else None
         stories.set_label(self.changes, record.tagged.story, label)
         for each in copies:
@@ -140,3 +153,7 @@ class FeedbackBatch:
                 if offer != each.offer:
                     each.offer = offer
                     set_offer(self.changes, each.id, offer)
+
+
+def _said(event: Event) -> tuple[Answers, str]:
+    return answers_of(event), event.kind

@@ -7,7 +7,7 @@ from datetime import timedelta
 from bankwire import Client, Feedback, InvalidMessageError
 from worker.labels.apply import FeedbackBatch, UnknownArticleError
 from worker.store import feedback
-from worker.store.backlog import read_backlog
+from worker.store.backlog import is_queued, read_backlog
 from worker.store.dead_letters import Refused
 from worker.store.entries import BATCH_BYTES, Entry, decode, milliseconds_of, time_of
 from worker.store.model_store import active_model
@@ -28,13 +28,13 @@ class FeedbackReader:
         """Apply a batch. False if its first entry has to wait, or if another worker took it."""
         if (model := active_model(self._client)) is None:
             return False
-        batch = FeedbackBatch(self._client, model.classes, self._retention)
+        batch = FeedbackBatch(self._client, model, self._retention)
         done, refused = [], []
         for entry_id, fields in entries:
             try:
-                batch.apply(Feedback.from_fields(decode(fields)), time_of(entry_id))
+                batch.apply(sent := Feedback.from_fields(decode(fields)), time_of(entry_id))
             except InvalidMessageError as error:
-                if isinstance(error, UnknownArticleError) and self._may_be_queued(entry_id):
+                if isinstance(error, UnknownArticleError) and self._may_be_queued(sent, entry_id):
                     break
                 refused.append(Refused(entry_id, fields, str(error)))
             done.append(entry_id)
@@ -42,7 +42,12 @@ class FeedbackReader:
                 break
         return bool(done) and feedback.finish(batch.changes, done, refused)
 
-    def _may_be_queued(self, entry_id: bytes) -> bool:
-        """Whether an article that was added before this feedback has yet to be tagged."""
-        oldest_ms = read_backlog(self._client).oldest_ms
+    def _may_be_queued(self, sent: Feedback, entry_id: bytes) -> bool:
+        """Whether an article that was added before this feedback has yet to be tagged.
+
+        A backfill can take hours, so it holds up only feedback on an id that is known to be in it.
+        """
+        client = self._client
+        stream = None if is_queued(client, sent.id) else client.keys.articles
+        oldest_ms = read_backlog(client, stream).oldest_ms
         return oldest_ms is not None and oldest_ms <= milliseconds_of(entry_id)

@@ -10,8 +10,9 @@ from msgspec import Raw
 from bankwire import BankwireError, Client
 from models.errors import ModelError
 from models.model import Model
-from models.online.live import Lesson, LiveModel
-from models.questions import Question
+from models.online.learner import Lesson
+from models.online.live import LiveModel
+from models.questions import Question, answers_of
 from worker.store import label_log, model_store
 from worker.store.label_log import LogEntry, read_log
 from worker.store.model_store import ModelInfo
@@ -36,16 +37,14 @@ def read_for_learning(client: Client, first: int = 0, last: int | None = None) -
 
 
 class Learned:
-    """An offline model that has learned one question from the log, up to entry number `applied`."""
+    """An offline model that has learned from the log, up to entry number `applied`."""
 
-    def __init__(
-        self, info: ModelInfo, model: Model, log: Sequence[LogEntry], question: Question = "label"
-    ) -> None:
+    def __init__(self, info: ModelInfo, model: Model, log: Sequence[LogEntry]) -> None:
         self.info = info
-        self.live = LiveModel(model, question)
+        self.live = LiveModel(model)
         self._last = list(log[-1:])
-        lessons = label_log.lessons(log, question)
-        self._answers = {entry.article.id: entry.answer(question) for entry in lessons}
+        lessons = [(q, entry) for q in model.choices for entry in label_log.lessons(log, q)]
+        self._answers = {(q, entry.article.id): entry.answer(q) for q, entry in lessons}
         self._learn(lessons)
 
     @property
@@ -63,26 +62,26 @@ class Learned:
         is_following = entries[: len(self._last)] == self._last
         lessons = []
         for entry in entries[len(self._last) :] if is_following else ():
-            answer = entry.answer(self.live.question)
-            earlier = self._answers.get(entry.article.id)
-            if answer and (entry.action == "undo" or earlier not in (None, answer)):
+            given = {(q, entry.article.id): answer for q, answer in answers_of(entry).items()}
+            if entry.action == "undo" or any(
+                self._answers.get(k, a) != a for k, a in given.items()
+            ):
                 is_following = False
                 break
-            if answer and earlier is None:
-                self._answers[entry.article.id] = answer
-                lessons.append(entry)
+            lessons += [(key[0], entry) for key in given if key not in self._answers]
+            self._answers |= given
             self._last = [entry]
         self._learn(lessons)
         return is_following
 
-    def _learn(self, entries: Iterable[LogEntry]) -> None:
-        live = self.live
-        live.learn(
+    def _learn(self, lessons: Iterable[tuple[Question, LogEntry]]) -> None:
+        self.live.learn(
             [
-                Lesson(entry.article.id, entry.article, answer, entry.labeler)
-                for entry in entries
-                if (answer := entry.answer(live.question)) in live.classes
-                and entry.key not in live.model.learned
+                Lesson(
+                    entry.article.id, entry.article, entry.answer(question), entry.labeler, question
+                )
+                for question, entry in lessons
+                if entry.key(question) not in self.live.model.learned
             ]
         )
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from bankwire import BankwireError, Event
 from worker.store.label_log import LogEntry
 
-FORMAT = 1
+FORMAT = 2
 _MAX_RECORD_BYTES = 16_000_000
 # Each member may unpack to this many times its size, and all together to this much more.
 _MAX_RATIO, _MAX_EXCESS_BYTES = 100, 250_000_000

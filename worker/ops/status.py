@@ -11,7 +11,7 @@ from worker.settings import Settings
 from worker.store.backlog import read_backlog
 from worker.store.heartbeat import WorkerState, read_workers, server_seconds
 from worker.store.label_log import count_labelled
-from worker.store.model_store import active_model
+from worker.store.model_store import UPGRADE, active_model
 from worker.store.review_queue import queue_length, read_audits
 from worker.store.server import read_info, stream_length
 
@@ -27,6 +27,8 @@ class Queues(Struct):
     feedback: int
     review: int
     dead: int
+    backfill: int
+    """Of those waiting, how many are a backfill. `oldest_waiting_seconds` leaves them out."""
 
 
 class Status(Struct):
@@ -46,6 +48,7 @@ class Status(Struct):
     problems: list[str]
     """What keeps news from flowing, and any loss of labels."""
     warnings: list[str]
+    advice: list[str]
 
     def __post_init__(self) -> None:
         failing = [source for source in self.sources if source.failing]
@@ -70,18 +73,22 @@ class Status(Struct):
         ]
         if not self.persistent:
             self.warnings.append("Redis has appendonly off, so a crash can lose labels")
-        if any(worker.guard.state == "fallback" for worker in self.workers):
-            self.warnings.append("labels do harm, so the frozen model answers")
+        guards = [pair for worker in self.workers for pair in worker.guards.items()]
+        for question in dict.fromkeys(q for q, guard in guards if guard.state == "fallback"):
+            whose = "" if question == "label" else f"{question} "
+            self.warnings.append(f"{whose}labels do harm, so the frozen model answers")
 
 
 def read_status(client: Client, settings: Settings) -> Status:
     keys = client.keys
-    model, backlog = active_model(client), read_backlog(client)
+    model = active_model(client)
+    backlog, backfill = (read_backlog(client, stream) for stream in keys.inputs)
     oldest = server_seconds(client) - backlog.oldest_ms // 1000 if backlog.oldest_ms else 0
     info, sources = read_info(client), read_health(client)
     is_full = 0 < info.max_bytes * _FULL_SHARE < info.used_bytes
     losses = LossCheck(client, settings)
     lost = losses.newest_lost()
+    is_outdated = model and not (model.topics or model.risks)
     return Status(
         redis=without_secrets(client.url),
         persistent=info.is_persistent,
@@ -93,12 +100,13 @@ def read_status(client: Client, settings: Settings) -> Status:
         workers=read_workers(client)[0],
         sources=sources,
         queues=Queues(
-            waiting=backlog.waiting,
-            in_progress=backlog.in_progress,
+            waiting=backlog.waiting + backfill.waiting,
+            in_progress=backlog.in_progress + backfill.in_progress,
             oldest_waiting_seconds=max(0, oldest),
             feedback=stream_length(client, keys.feedback),
             review=queue_length(client),
             dead=stream_length(client, keys.dead),
+            backfill=backfill.waiting,
         ),
         events=stream_length(client, keys.tagged),
         events_by_class={
@@ -109,4 +117,5 @@ def read_status(client: Client, settings: Settings) -> Status:
         audit=audit.summarise(read_audits(client)),
         problems=[losses.describe(lost)] if lost else [],
         warnings=[LOG_REFUSED] if info.dropped_writes else [],
+        advice=[f"{model.name} gives no topic or risk: {UPGRADE}"] if model and is_outdated else [],
     )

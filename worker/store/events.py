@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from bankwire import WORKERS, Client, Event, Keys, Offer
+from models.questions import NO_RISK
 from worker.store import review_queue, script
 from worker.store.changes import Changes
 from worker.store.records import Record
@@ -17,9 +19,18 @@ from worker.store.stories import LogAddition
 _encode = msgspec.json.Encoder().encode
 
 
-def streams_for(keys: Keys, label: str, is_watched: object) -> list[str]:
+Route = tuple[str, bool, bool]
+"""What decides where an event goes: its class, and whether it is watched and has a risk."""
+
+
+def _route(event: Event) -> Route:
+    return event.label, bool(event.watchlist), event.risk not in (None, NO_RISK)
+
+
+def _streams(keys: Keys, route: Route) -> list[str]:
     """The streams, and the channels, that get an event."""
-    return [keys.tagged, keys.tagged_as(label), *([keys.watchlist] if is_watched else [])]
+    label, *has = route
+    return [keys.tagged, keys.tagged_as(label), *compress((keys.watchlist, keys.risk), has)]
 
 
 def announce(
@@ -33,11 +44,17 @@ def announce(
     keys, now = changes.keys, datetime.now(UTC).replace(microsecond=0)
     if before:
         event = replace(
-            event, event="corrected", previous_label=before.label, reason=reason, tagged_at=now
+            event,
+            event="corrected",
+            previous_label=before.label,
+            previous_topic=before.topic,
+            previous_risk=before.risk,
+            reason=reason,
+            tagged_at=now,
         )
     data, retraction = _encode(event), _encode(replace(event, event="retracted"))
-    messages = dict.fromkeys(streams_for(keys, event.label, event.watchlist), data)
-    for stream in streams_for(keys, before.label, before.watchlist) if before else ():
+    messages = dict.fromkeys(_streams(keys, _route(event)), data)
+    for stream in _streams(keys, _route(before)) if before else ():
         messages.setdefault(stream, retraction)
     for stream, message in messages.items():
         changes.add("XADD", stream, "*", "data", message)
@@ -81,20 +98,20 @@ def pack(
     is_checked: bool,
     changes: Changes,
     sketches: LogAddition,
+    stream: str,
     finished: dict[bytes, str],
 ) -> Publication:
-    """Pack a batch. `finished` maps each entry to acknowledge to the id that it came with."""
+    """Pack a batch. `finished` maps the entries of `stream` to acknowledge to their own ids."""
     keys = changes.keys
-    routes: dict[tuple[str, bool], int] = {}  # there are few: each class, watched or not
+    routes: dict[Route, int] = {}  # there are few
     route_numbers, extras = [], []
     for row, (event, _, _, body, offer) in enumerate(new, 1):
-        route = (event.label, bool(event.watchlist))
-        route_numbers.append(routes.setdefault(route, len(routes) + 1))
+        route_numbers.append(routes.setdefault(_route(event), len(routes) + 1))
         # Most articles need nothing but their event, so the rest is sent only where it applies.
         if body or offer or not event.first_of_story:
             offered = (_encode(offer).decode(), offer.priority, offer.reason) if offer else ()
             extras.append((row, body, event.story, *offered))
-    streams = [streams_for(keys, *route) for route in routes]
+    streams = [_streams(keys, route) for route in routes]
     # One packed argument costs far less to send than thousands of small ones.
     batch = {
         "ids": [each[0].id for each in new],
@@ -113,7 +130,7 @@ def pack(
         "review_limit": review_queue.QUEUE_LIMIT,
     }
     names = [
-        *(keys.articles, keys.published, keys.headlines, keys.labelled, keys.queued),
+        *(stream, keys.published, keys.headlines, keys.labelled, keys.queued),
         *(keys.review, keys.offers, keys.stories, keys.copies, keys.asked),
         *set().union(*streams),
     ]

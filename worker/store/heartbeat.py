@@ -1,6 +1,7 @@
 """What each worker tells `status` about itself."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from bankwire import Client
 from models.online.report import GuardReport
+from models.questions import QUESTIONS, Question
 
 _EVERY_SECONDS = 5
 _SILENT_SECONDS = 20
@@ -21,6 +23,13 @@ class WorkerState(Struct):
     guard: GuardReport
     seen_at: int
     """Unix seconds by the server's clock, which all machines share."""
+    topic_guard: GuardReport | None = None
+    risk_guard: GuardReport | None = None
+
+    @property
+    def guards(self) -> dict[Question, GuardReport]:
+        guards = zip(QUESTIONS, (self.guard, self.topic_guard, self.risk_guard), strict=True)
+        return {question: guard for question, guard in guards if guard}
 
 
 class Heartbeat:
@@ -30,12 +39,14 @@ class Heartbeat:
         self._due = 0.0
         self._version = ""
 
-    def beat(self, version: str, guard: GuardReport) -> None:
+    def beat(self, version: str, guards: Mapping[Question, GuardReport]) -> None:
         """Report every few seconds, and at once when the model's version changes."""
         if time.monotonic() < self._due and version == self._version:
             return
         now = server_seconds(self._client)
-        state = WorkerState(self._name, version, guard, now)
+        state = WorkerState(
+            self._name, version, guards["label"], now, guards.get("topic"), guards.get("risk")
+        )
         data = msgspec.json.encode(state)
         self._client.redis.eval(_WRITE, 1, self._client.keys.workers, self._name, data)
         self._due, self._version = time.monotonic() + _EVERY_SECONDS, version

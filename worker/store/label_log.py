@@ -10,20 +10,23 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from bankwire import Article, BankwireError, Client, Event, Offer
-from models.questions import Question
+from models.questions import QUESTIONS, Question, answer_key
 from worker.store.changes import Changes
 from worker.store.entries import BATCH_BYTES, Entry, by_id, milliseconds_of, newest_entries, scan
+from worker.store.server import DATA_FORMAT
 
 Message = TypeVar("Message", Event, Offer)
 
 
-class LogEntry(Struct, kw_only=True, gc=False):
+class LogEntry(Struct, kw_only=True, omit_defaults=True, gc=False):
     """One label or undo. Its event and offer stay JSON until asked for, as those types change."""
 
     number: int
     action: Literal["label", "undo"]
     label: str
-    """The class given, or the one withdrawn."""
+    """The class given, or the one withdrawn. Like the topic and the risk, it may be empty."""
+    topic: str = ""
+    risk: str = ""
     labeler: str
     at: datetime
     article: Article
@@ -31,7 +34,7 @@ class LogEntry(Struct, kw_only=True, gc=False):
     offer_json: Raw = field(name="offer")
     revision: int
     """The article's revision once this entry has been applied."""
-    undoes: int | None = None
+    undoes: int | None = field(default_factory=lambda: None)
 
     @property
     def tagged(self) -> Event | None:
@@ -42,10 +45,8 @@ class LogEntry(Struct, kw_only=True, gc=False):
     def offer(self) -> Offer | None:
         return read_stored(self.offer_json, Offer)
 
-    @property
-    def key(self) -> str:
-        """Names the label in a model's manifest, whichever installation it came from."""
-        return f"{self.article.id}:{self.label}"
+    def key(self, question: Question = "label") -> str:
+        return answer_key(self.article.id, question, self.answer(question))
 
     def answer(self, question: Question) -> str:
         """What the labeler said to a question, or an empty string."""
@@ -89,7 +90,11 @@ class History:
 
     @property
     def is_disputed(self) -> bool:
-        return len({entry.label for entry in self.latest.values()}) > 1
+        return any(len({*self.by_labeler(question).values()}) > 1 for question in QUESTIONS)
+
+    def by_labeler(self, question: Question) -> dict[str, str]:
+        """Each labeler's latest answer that stands."""
+        return {e.labeler: answer for e in self.standing if (answer := e.answer(question))}
 
     @property
     def numbers(self) -> str:
@@ -187,6 +192,8 @@ def append(changes: Changes, history: History) -> None:
     changes.add("XADD", keys.labels, f"{entry.number}-0", "data", msgspec.json.encode(entry))
     changes.add("HSET", keys.labelled, entry.article.id, history.numbers)
     changes.add("HDEL", keys.retagged, entry.article.id)  # the entry now holds that event
+    if entry.topic or entry.risk:  # which a release that knows only format 1 would misread
+        changes.add("SET", keys.format, DATA_FORMAT)
     if len(history.entries) > 1:
         changes.add("SREM" if history.standing else "SADD", keys.withdrawn, entry.article.id)
 

@@ -11,15 +11,29 @@ from redis.client import Pipeline
 
 from bankwire import BankwireError, Client, InvalidMessageError
 from models.classes import spelling
+from models.questions import NOUNS, QUESTIONS, Question
 
 if TYPE_CHECKING:
     from models.model import Model
+
+UPGRADE = "`bankwire model activate` switches to this release's model, which gives topic and risk"
 
 
 class ModelInfo(Struct, frozen=True):
     digest: str
     name: str
     classes: tuple[str, ...]
+    topics: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+
+    def choices(self, question: Question) -> tuple[str, ...]:
+        return {"label": self.classes, "topic": self.topics, "risk": self.risks}[question]
+
+    def answer_named(self, question: Question, name: str) -> str:
+        """The model's answer that `name` spells."""
+        if not (choices := self.choices(question)):
+            raise InvalidMessageError(f"the model {self.name} gives no {question}: {UPGRADE}")
+        return find_class(name, choices, NOUNS[question])
 
 
 def decode_info(data: bytes | None) -> ModelInfo | None:
@@ -31,19 +45,19 @@ def active_model(client: Client) -> ModelInfo | None:
     return decode_info(data)
 
 
-def find_class(name: str, classes: Sequence[str]) -> str:
+def find_class(name: str, classes: Sequence[str], noun: str = "class") -> str:
     """The class that `name` spells, by the rule that training uses."""
     wanted = spelling(name)
     for label in classes:
         if spelling(label) == wanted:
             return label
-    raise InvalidMessageError(f"unknown class {name[:60]!r}: use one of {', '.join(classes)}")
+    raise InvalidMessageError(f"unknown {noun} {name[:60]!r}: use one of {', '.join(classes)}")
 
 
-def class_named(client: Client, name: str) -> str:
-    """The active model's class that `name` spells. Until there is a model, any name passes."""
+def answer_named(client: Client, question: Question, name: str) -> str:
+    """The active model's answer that `name` spells. Until there is a model, any name passes."""
     model = active_model(client)
-    return find_class(name, model.classes) if model else name
+    return model.answer_named(question, name) if model else name
 
 
 def describe(model: "Model") -> ModelInfo:
@@ -51,7 +65,8 @@ def describe(model: "Model") -> ModelInfo:
     for name, content in sorted(model.files().items()):
         digest.update(f"{name}:{len(content)}:".encode())
         digest.update(content)
-    return ModelInfo(digest.hexdigest(), model.name, model.classes)
+    choices = (model.choices.get(question, ()) for question in QUESTIONS)
+    return ModelInfo(digest.hexdigest(), model.name, *choices)
 
 
 def activate(client: Client, model: "Model", *, replace: bool = True) -> ModelInfo:
@@ -87,10 +102,10 @@ def roll_back(client: Client) -> ModelInfo:
     return _atomically(client, switch)
 
 
-def fetch(client: Client, info: ModelInfo, lenders: Path | None) -> "Model":
+def fetch(client: Client, info: ModelInfo, lenders: Path | None, *, fast: bool = False) -> "Model":
     from models.model import Model
 
-    return Model(files_of(client, info), lenders)
+    return Model(files_of(client, info), lenders, fast=fast)
 
 
 def files_of(client: Client, info: ModelInfo) -> dict[str, bytes]:

@@ -10,6 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from bankwire import Article, Client, Event, Offer
+from models.questions import NO_RISK
+from models.topics import kind_of
 from worker.store.changes import Changes
 from worker.store.label_log import History, read_histories, read_stored
 
@@ -44,15 +46,20 @@ class Record:
 
     @property
     def event(self) -> Event | None:
-        """The model's answer, with the label that stands in place of its class."""
-        label = self.history.label
-        return self.tagged and replace(
-            self.tagged,
-            revision=self.revision,
-            label=label or self.tagged.label,
-            decided_by="labeler" if label else "model",
-            needs_review=self.tagged.needs_review and not label,
-        )
+        """The model's answers, with those of labelers that stand in their place."""
+        if not (event := self.tagged):
+            return None
+        event = replace(event, revision=self.revision)
+        if label := self.history.label:
+            event = replace(event, label=label, decided_by="labeler", needs_review=False)
+        if topic := self.history.answer("topic"):
+            event = replace(event, topic=topic, topic_probability=1.0)
+        if risk := self.history.answer("risk"):
+            event = replace(event, risk=risk, risk_probability=float(risk != NO_RISK))
+        # A kind that the model's answers didn't give came from the user's rules, which go first.
+        if event.topic and event.kind == kind_of(self.tagged):
+            event = replace(event, kind=kind_of(event))
+        return event
 
     def expect_unchanged(self, changes: Changes) -> None:
         changes.expect(self.as_read[0], "GET", changes.keys.event(self.id))

@@ -25,22 +25,25 @@ def tidy(client: Client, retention: timedelta, now: float) -> None:
         return max(0, int(now - age.total_seconds()))
 
     class_streams: Any = server.smembers(keys.streams)
-    for stream in (keys.tagged, keys.watchlist, keys.dead, *class_streams):
+    for stream in (keys.tagged, keys.watchlist, keys.risk, keys.dead, *class_streams):
         server.xtrim(stream, minid=before(retention) * 1000, approximate=False)
-    _trim_articles(client, before(min(retention, _FINISHED_INPUT_KEPT)) * 1000)
+    for stream in keys.inputs:
+        _trim_input(client, stream, before(min(retention, _FINISHED_INPUT_KEPT)) * 1000)
+        _forget_consumers(client, stream)
     for name in (keys.published, keys.headlines):
         server.zremrangebyscore(name, 0, before(max(retention, _PUBLISHED_ONCE_IN)))
     server.zremrangebyscore(keys.audits, 0, before(review_queue.AUDITS_KEPT))
     _forget_stories(client, before(min(retention, stories.KEPT)))
     _withdraw_offers(client, before(min(retention, _OFFER_KEPT)))
-    _forget_workers(client)
+    if silent := read_workers(client)[1]:
+        server.hdel(keys.workers, *(state.name for state in silent))
 
 
-def _trim_articles(client: Client, cutoff_ms: int) -> None:
-    oldest_unfinished_ms = read_backlog(client).oldest_ms
+def _trim_input(client: Client, stream: str, cutoff_ms: int) -> None:
+    oldest_unfinished_ms = read_backlog(client, stream).oldest_ms
     if oldest_unfinished_ms is not None:
         cutoff_ms = min(cutoff_ms, oldest_unfinished_ms)
-    client.redis.xtrim(client.keys.articles, minid=cutoff_ms, approximate=False)
+    client.redis.xtrim(stream, minid=cutoff_ms, approximate=False)
 
 
 def _forget_stories(client: Client, cutoff: int) -> None:
@@ -59,15 +62,12 @@ def _withdraw_offers(client: Client, cutoff: int) -> None:
         client.redis.hdel(client.keys.offers, *old)
 
 
-def _forget_workers(client: Client) -> None:
-    server, keys = client.redis, client.keys
-    if silent := read_workers(client)[1]:
-        server.hdel(keys.workers, *(state.name for state in silent))
-    consumers: Any = server.xinfo_consumers(keys.articles, WORKERS)
+def _forget_consumers(client: Client, stream: str) -> None:
+    consumers: Any = client.redis.xinfo_consumers(stream, WORKERS)
     for consumer in consumers:
         if consumer["idle"] > _CONSUMER_KEPT_MS:
             # Deleting a consumer would strand any entries that it has yet to finish.
             changes = Changes(client)
-            changes.expect(0, "XPENDING", keys.articles, WORKERS, "-", "+", 1, consumer["name"])
-            changes.add("XGROUP", "DELCONSUMER", keys.articles, WORKERS, consumer["name"])
+            changes.expect(0, "XPENDING", stream, WORKERS, "-", "+", 1, consumer["name"])
+            changes.add("XGROUP", "DELCONSUMER", stream, WORKERS, consumer["name"])
             changes.commit()

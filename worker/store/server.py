@@ -7,7 +7,7 @@ import redis
 
 from bankwire import Client
 
-DATA_FORMAT = 1
+DATA_FORMAT = 2
 
 
 class ServerInfo(NamedTuple):

@@ -1,13 +1,13 @@
 """What one process counts for Prometheus. What all share is read from Redis at each scrape."""
 
 import time
-from collections.abc import Sequence
 
 from prometheus_client import Counter, Histogram
 
-from worker.store.entries import Entry, milliseconds_of
+from worker.store.entries import milliseconds_of
+from worker.store.inbox import Batch
 
-_ENTRIES = Counter("bankwire_entries_finished", "Entries of `articles` that this worker finished.")
+_ENTRIES = Counter("bankwire_entries_finished", "Input entries that this worker finished.")
 _LATENCY = Histogram(
     "bankwire_tagging_latency_seconds",
     "From XADD to publication, for the oldest entry of each batch.",
@@ -15,7 +15,7 @@ _LATENCY = Histogram(
 )
 
 
-def count_batch(entries: Sequence[Entry]) -> None:
-    if entries:
-        _ENTRIES.inc(len(entries))
-        _LATENCY.observe(max(0, time.time() - milliseconds_of(entries[0][0]) / 1000))
+def count_batch(batch: Batch, *, is_live: bool) -> None:
+    _ENTRIES.inc(len(batch.entries))
+    if is_live and batch.entries:  # a backfill is meant to wait
+        _LATENCY.observe(max(0, time.time() - milliseconds_of(batch.entries[0][0]) / 1000))

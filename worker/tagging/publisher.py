@@ -94,7 +94,7 @@ class Publisher:
             self._revise(changes, rows[number], record, story_of[number], labels)
         for number in (*plan.revised, *plan.repeats):
             events.remember_headline(changes, rows[number].key, rows[number].arrived)
-        add_letters(changes, changes.keys.articles, (_refusal(rows[at]) for at in plan.refused))
+        add_letters(changes, batch.stream, (_refusal(rows[at]) for at in plan.refused))
 
         new = []
         for number, free_id in plan.new.items():
@@ -104,7 +104,9 @@ class Publisher:
             new.append((event, row.key, row.arrived, row.article.body, offer))
         done = (*starts, *plan.repeats, *plan.refused)
         finished = {rows[number].entry_id: rows[number].article.id for number in done}
-        packed = events.pack(self._retention, new, plan.is_checked, changes, sketches, finished)
+        packed = events.pack(
+            self._retention, new, plan.is_checked, changes, sketches, batch.stream, finished
+        )
         return Prepared(batch, plan, sketches, joined, packed)
 
     def _revise(

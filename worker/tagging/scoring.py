@@ -1,23 +1,23 @@
 """Reads a batch of entries, and works out all that can be said of each without its story."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from bankwire import Article, Event, InvalidMessageError, Kind
+from bankwire import Article, Event, InvalidMessageError
 from models.model import Prediction
 from models.names.watchlist import Watchlist
-from models.stories.kinds import PACKAGED, Kinds
-from models.stories.sketches import LEAD_CHARACTERS, Sketcher, Sketches
+from models.stories.kinds import Kinds, kinds_of
+from models.stories.sketches import Sketcher, Sketches, opening_tokens
 from models.text.tokens import tokenize
 from worker.labels.learning import Learned
 from worker.settings import Settings
 from worker.store.dead_letters import Refused
-from worker.store.entries import Entry, decode
+from worker.store.entries import decode
+from worker.store.inbox import Batch
 from worker.tagging.edited_file import EditedFile
 
 _BACKFILL_AGE = timedelta(days=3)
@@ -69,30 +69,35 @@ class ScoredArticle(Struct, gc=False):
             published=article.published,
             date_only=article.date_only,
             tagged_at=self.at,
+            topic=prediction.topic,
+            topic_probability=prediction.topic_probability,
+            risk=prediction.risk,  # type: ignore[arg-type]
+            risk_probability=prediction.risk_probability,
         )
 
 
 class ScoredBatch(NamedTuple):
     rows: list[ScoredArticle]
     sketches: Sketches
+    stream: str = ""
 
     def select(self, numbers: Sequence[int]) -> "ScoredBatch":
-        return ScoredBatch([self.rows[each] for each in numbers], self.sketches[list(numbers)])
+        rows = [self.rows[each] for each in numbers]
+        return self._replace(rows=rows, sketches=self.sketches[list(numbers)])
 
 
 class Scorer:
     def __init__(self, settings: Settings) -> None:
         self._watchlist = EditedFile(settings.watchlist, Watchlist) if settings.watchlist else None
-        self._kinds = EditedFile(settings.kinds or PACKAGED, partial(Kinds, names=get_args(Kind)))
+        self._kinds = EditedFile(settings.kinds, Kinds) if settings.kinds else None
+        self._fast = settings.fast
         self.sketcher = Sketcher(settings.lenders)
         # Compile now, rather than while holding a batch.
         self._empty = ScoredBatch([], self.sketcher.sketch(tokenize([]), [], [], []))
 
-    def score(
-        self, entries: Iterable[Entry], learned: Learned, *, fast: bool
-    ) -> tuple[ScoredBatch, list[Refused]]:
+    def score(self, batch: Batch, learned: Learned) -> tuple[ScoredBatch, list[Refused]]:
         """Score the entries that can be, and say why the others can't."""
-        fields, articles, refused = dict(entries), {}, []
+        fields, articles, refused = dict(batch.entries), {}, []
         for entry_id, raw in fields.items():
             try:
                 articles[entry_id] = Article.from_fields(decode(raw))
@@ -101,30 +106,28 @@ class Scorer:
             except Exception as error:
                 refused.append(Refused(entry_id, raw, f"reading failed: {error!r}"))
         try:
-            return self._score(articles, learned, fast), refused
+            return self._score(articles, learned)._replace(stream=batch.stream), refused
         except Exception:
             _log.exception("Tagging failed on a batch, so each of its entries is tried alone")
         # A fault that one entry sets off must not stop the rest.
         for entry_id, article in list(articles.items()):
             try:
-                self._score({entry_id: article}, learned, fast)
+                self._score({entry_id: article}, learned)
             except Exception as error:
                 refused.append(Refused(entry_id, fields[entry_id], f"tagging failed: {error!r}"))
                 del articles[entry_id]
-        return self._score(articles, learned, fast), refused
+        return self._score(articles, learned)._replace(stream=batch.stream), refused
 
-    def _score(self, by_entry: dict[bytes, Article], learned: Learned, fast: bool) -> ScoredBatch:
+    def _score(self, by_entry: dict[bytes, Article], learned: Learned) -> ScoredBatch:
         # First, so that a faulty edit to either file is reported even while there is no news.
-        rules, watchlist = self._kinds.current(), self._watchlist and self._watchlist.current()
+        rules = self._kinds.current() if self._kinds else None
+        watchlist = self._watchlist and self._watchlist.current()
         if not (articles := list(by_entry.values())):
             return self._empty
         version, now = learned.version, datetime.now(UTC).replace(microsecond=0)
-        predictions, frozen_labels = learned.live.predict(articles, fast=fast)
-        strings: list[str] = []
-        for article in articles:
-            strings += (article.title, (article.summary or article.body)[:LEAD_CHARACTERS])
-        tokens = tokenize(strings)
-        kinds = rules.of(tokens)
+        predictions, frozen_labels = learned.live.predict(articles, fast=self._fast)
+        tokens = opening_tokens(articles)
+        kinds = kinds_of(predictions, rules, lambda: tokens)
         watched = watchlist.matches(articles) if watchlist else [[] for _ in articles]
         rows = [
             ScoredArticle(

@@ -10,14 +10,14 @@ from models.stories.index import StoryIndex
 from worker.labels.learning import Learning
 from worker.settings import Settings
 from worker.store.heartbeat import Heartbeat
-from worker.store.inbox import Batch, Inbox
+from worker.store.inbox import BATCH, Batch, Inbox
 from worker.tagging import metrics
 from worker.tagging.publisher import Prepared, Publisher
 from worker.tagging.scoring import Scorer
-from worker.tagging.second_opinions import SecondOpinions
 from worker.tagging.stories import Stories
 
 _STEP_SECONDS = 0.5  # a step through a backlog ends by then, to beat or to stop
+_ENCODER_BATCH = 32  # live news may wait behind three batches, and the encoder is slow
 
 
 class Tagger:
@@ -28,7 +28,7 @@ class Tagger:
         self.learning = Learning(client, settings.model, settings.lenders)
         self._publisher = Publisher(client, self._stories, settings.retention)
         self._heartbeat = Heartbeat(client, self._inbox.consumer)
-        self._second_opinions = SecondOpinions(settings.fast)
+        self._fast, self._live = settings.fast, client.keys.articles
         # Batches that Redis refuses are retried from here: a redelivery would count against them.
         self._in_hand: deque[Batch] = deque()
         # Or each full collection, every few batches, would walk all of Numba's objects.
@@ -61,13 +61,14 @@ class Tagger:
                 with self._publisher.publishing(prepared or self._prepare(batch)):
                     taking = thread.submit(self.take) if takes_third else None
                     prepared = self._prepare(rest[0]) if rest else None
-                metrics.count_batch(self._in_hand.popleft().entries)
+                metrics.count_batch(self._in_hand.popleft(), is_live=batch.stream == self._live)
                 if taking:
                     taking.result()
-        self._heartbeat.beat(self.learning.current.version, self.learning.current.live.report())
+        self._heartbeat.beat(self.learning.current.version, self.learning.current.live.reports())
 
     def take(self) -> Batch:
-        self._in_hand.append(batch := self._inbox.take())
+        is_slow = self.learning.current.live.model.encoder and not self._fast
+        self._in_hand.append(batch := self._inbox.take(_ENCODER_BATCH if is_slow else BATCH))
         return batch
 
     def close(self) -> None:
@@ -76,7 +77,6 @@ class Tagger:
     def _prepare(self, batch: Batch) -> Prepared:
         # So that a batch is tagged with every label that was logged before it arrived.
         self.learning.keep_up(batch.model, batch.last_label)
-        fast = not self._second_opinions.allowed(batch.is_full)
-        scored, refused = self._scorer.score(batch.entries, self.learning.current, fast=fast)
-        self._inbox.set_aside(refused)
+        scored, refused = self._scorer.score(batch, self.learning.current)
+        self._inbox.set_aside(batch.stream, refused)
         return self._publisher.prepare(scored)

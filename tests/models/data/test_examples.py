@@ -2,16 +2,21 @@ import json
 
 import pytest
 
-from models.data.examples import examples_of_classes, training_examples
+from models.data.examples import examples_of_classes, training_examples, with_lone_topic_as_class
 from models.data.rows import read_rows
 from models.errors import DataError
+from models.questions import answers_of
 
 
-def load(tmp_path, content, reader=training_examples, known=()):
+def load(tmp_path, content, reader=training_examples, known=(), topics=()):
     (tmp_path / "rows").write_text(content)
     skipped = {}
-    rows = read_rows(tmp_path / "rows")
-    examples = reader(rows, known, lambda row, why: skipped.update({row.number: why}))
+    rows = with_lone_topic_as_class(read_rows(tmp_path / "rows"))
+    examples = reader(
+        rows,
+        {"label": known, "topic": topics, "risk": ()},
+        lambda row, why: skipped.update({row.number: why}),
+    )
     return list(examples), skipped
 
 
@@ -74,3 +79,46 @@ def test_only_accepted_answers_give_labels(tmp_path, reader, label):
     examples, skipped = load(tmp_path, content, reader, ["X"])
     assert [(each.title, each.label) for each in examples] == [("accept", "X")]
     assert "'reject'" in skipped[2] and "'ignore'" in skipped[3]
+
+
+def test_a_row_may_lack_any_answer(tmp_path):
+    content = "title,Label,Topic,Risk\na,X,Deal,NONE\nb,X,,\n"
+    content += "c,,deal,\nd,,,Serious\ne,,,\nf,X,tip,\ng,,tip,"
+    examples, skipped = load(tmp_path, content)
+    assert [tuple(answers_of(each).values()) for each in examples[:4]] == [
+        ("X", "Deal", "none"),
+        ("X",),
+        ("Deal",),
+        ("serious",),
+    ]
+    assert skipped == {6: "it has no label"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "question"),
+    [
+        ([{"topic": "X"}, {"topic": "X"}], "label"),
+        ([{"topic": "X"}, {"topic": "X", "risk": "none"}], "topic"),
+        ([{"topic": "X"}, {"topic": "X"}, {"label": "Y"}], "topic"),
+    ],
+)
+def test_a_topic_is_the_class_only_in_a_file_with_no_other_answers(tmp_path, rows, question):
+    content = "\n".join(json.dumps({"title": str(at)} | row) for at, row in enumerate(rows))
+    assert answers_of(load(tmp_path, content)[0][0]) == {question: "X"}
+
+
+def test_an_unusable_topic_or_risk_is_named_and_the_class_is_kept(tmp_path, caplog):
+    content = "title,label,topic,risk\na,X,deal,high\nb,X,deal,low\nc,,,high"
+    examples, skipped = load(tmp_path, content)
+    assert list(map(answers_of, examples)) == [{"label": "X"}] * 2
+    assert skipped == {4: "the risk 'high' is not one of none, watch, serious"}
+    assert "The topic is not learned" in caplog.text
+    assert "row 2: the risk 'high'" in caplog.text and "without their risk: 2" in caplog.text
+
+
+def test_an_exported_row_names_each_answer_that_it_took_from_the_log(tmp_path):
+    content = "id,title,label,risk,log_key\nn1,a,X,watch,n1:X\nn2,b,,none,n2:"
+    assert [each.log_keys for each in load(tmp_path, content, known=["X"])[0]] == [
+        ("n1:X", "n1:risk:watch"),
+        ("n2:", "n2:risk:none"),
+    ]

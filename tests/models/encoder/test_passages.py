@@ -1,8 +1,9 @@
 import pytest
 
-from models.encoder.passages import passage
+from models.encoder.passages import Prompt
 from models.text import Item
 
+passage = Prompt().passage
 URL = (
     "https://news.example/news/industry/banking-finance/a-long-slug-of-the-title/articleshow/1.cms"
 )
@@ -40,3 +41,9 @@ def test_words_that_end_or_begin_with_rs_are_not_rupees():
 
 def test_a_passage_is_short_whatever_the_article():
     assert len(passage(Item("a " * 10**6, "", "b " * 10**6, "/c" * 10**6))) < 2_100
+
+
+def test_a_prompt_chooses_the_sections_and_the_marks():
+    text = Item("Title", "Summary", url=URL)
+    assert Prompt(48, 1, ": ", ". ").passage(text) == "banking finance: title. summary"
+    assert Prompt(sections=0).passage(text) == "title | summary"

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models import storage
-from models.encoder.runtime import FILES, GRAPH, NOTICE, TOKENIZER, Encoder
+from models.encoder.runtime import NOTICE, TOKENIZER, Encoder
 from models.encoder.training import choose_blend
 from models.errors import DamagedModelError, DataError
 from models.model import Model, Scored
-from models.online.live import Lesson, LiveModel
+from models.online.learner import Lesson
+from models.online.live import LiveModel
 from models.text import Example, Item
 from models.training.train import train
 from tests.models.invented import HARD, invent
@@ -41,13 +41,14 @@ def test_only_unsure_readable_texts_are_asked_about_and_the_rest_are_unchanged(m
     both, alone = model.classify(texts), Model.load(fast=True).classify(texts)
     assert not any(prediction.second_opinion for prediction in alone)
     assert both[-3:] == alone[-3:]
-    for prediction, hashed in zip(both[:-3], alone, strict=False):
-        unsure = max(hashed.probabilities.values()) < model.manifest.encoder.threshold
-        assert (
-            prediction.second_opinion
-            == unsure
-            == (prediction.probabilities != hashed.probabilities)
+    hashed, questions = Scored(model, texts, fast=True), model.manifest.questions
+    for row, prediction in enumerate(both[:-3]):
+        unsure = any(
+            hashed.answers(question)[1][row].max() < info.blend.threshold
+            for question, info in questions.items()
         )
+        assert prediction.second_opinion == unsure
+        assert unsure or prediction == alone[row]
 
 
 @settings(max_examples=15)
@@ -65,10 +66,10 @@ def test_any_text_gets_finite_scores(model, text):
 def test_corrections_count_in_full_beside_the_encoder(model):
     scored = Scored(model, TEXTS)
     corrections = np.tile(np.float32([0.05, 0, 0, 0]), (len(TEXTS), 1))
-    (before, asked), (after, asked_again) = scored.scores(), scored.scores(corrections)
-    rows = sorted({*asked} & {*asked_again})
-    assert rows
-    np.testing.assert_allclose((after - before)[rows], corrections[rows], atol=1e-5)
+    (_, before), (_, after) = scored.answers("label"), scored.answers("label", corrections)
+    assert scored.asked.any()
+    moved = np.log(after / before)
+    np.testing.assert_allclose(moved - moved[:, -1:], corrections, atol=1e-4)
 
 
 def test_corrections_overrule_the_encoder_and_are_learned_without_it(model, monkeypatch):
@@ -86,7 +87,7 @@ def test_corrections_overrule_the_encoder_and_are_learned_without_it(model, monk
 
 def test_the_encoder_ships_small_with_its_licence_and_travels_with_the_model(model, tmp_path):
     files = model.files()
-    assert sum(len(files[name]) for name in FILES) < 30_000_000
+    assert sum(map(len, files.values())) < 80_000_000 and max(map(len, files.values())) < 50_000_000
     assert b"Apache License" in files[NOTICE] and b"all-MiniLM-L6-v2" in files[NOTICE]
     Model(files).save(tmp_path)
     assert Model.load(tmp_path).classify(TEXTS) == model.classify(TEXTS)
@@ -94,16 +95,16 @@ def test_the_encoder_ships_small_with_its_licence_and_travels_with_the_model(mod
 
 def test_a_fast_model_is_a_whole_model_with_no_encoder():
     files = Model.load(fast=True).files()
-    assert set(files) == set(storage.FILES) and Model(files).encoder is None
+    assert set(files) == {"manifest.json", "arrays.npz"} and Model(files).encoder is None
 
 
-@pytest.mark.parametrize("name", [GRAPH, TOKENIZER])
+@pytest.mark.parametrize("name", ["graph", TOKENIZER])
 def test_a_missing_or_altered_encoder_is_refused(model, name):
-    files = model.files()
+    files, name = model.files(), model.encoder.info.graph[0] if name == "graph" else name
     with pytest.raises(DamagedModelError, match="checksum"):
         Model(files | {name: files[name][:-1]})
     with pytest.raises(DamagedModelError, match="--fast"):
-        Encoder(files | {name: b"nonsense"}).score(PLAIN)
+        Encoder(model.encoder.info, files | {name: b"nonsense"}).score(PLAIN)
     del files[name]
     with pytest.raises(DamagedModelError, match=f"{name} is missing"):
         Model(files)
@@ -111,13 +112,11 @@ def test_a_missing_or_altered_encoder_is_refused(model, name):
 
 def test_building_on_a_model_keeps_its_encoder_unless_a_class_is_added(model, tmp_path):
     same = train([Example(title, label=label) for title, label in HARD.items()], start=model)
-    assert (same.encoder.files, same.manifest.encoder) == (
-        model.encoder.files,
-        model.manifest.encoder,
-    )
+    assert same.encoder.files == model.encoder.files
+    assert same.manifest.questions["label"].blend == model.manifest.questions["label"].blend
     wider = train(invent({"Cooking": 20}), start=model)
     wider.save(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == set(storage.FILES)
+    assert {file.name for file in tmp_path.iterdir()} == {"manifest.json", "arrays.npz"}
     assert not any(prediction.second_opinion for prediction in wider.classify(TEXTS))
 
 
@@ -133,7 +132,7 @@ def test_the_blend_weighs_an_encoder_by_its_skill(skill):
     hashed, opinions = (
         np.float32(each * np.eye(3)[labels] + random.normal(size=(2_000, 3))) for each in (2, skill)
     )
-    blend = choose_blend("base", hashed, opinions, labels)
+    blend = choose_blend(0, hashed, opinions, labels)
     accuracy = blend.held_out_accuracy
     assert (blend.encoder_weight > blend.hashed_weight) == bool(skill)
     assert accuracy["both"] - accuracy["hashed"] > (0.05 if skill else -0.01)

@@ -1,13 +1,16 @@
 """Fine-tuning, on a tiny transformer made here. Most of it needs the `encoder` extra."""
 
 import json
+from functools import partial
 
 import pytest
+from msgspec.structs import replace
 
 from models.encoder import training
 from models.encoder.training import Tuning
 from models.errors import DataError, ModelError
 from models.model import Model
+from models.text import Item
 from models.training.train import train
 from tests.models.invented import FILLER, WORDS, invent
 
@@ -22,7 +25,12 @@ def base(tmp_path_factory):
     words = " ".join(["[PAD] [UNK] [CLS] [SEP] [MASK]", FILLER, *WORDS.values()]).split()
     shape = {"hidden_size": 64, "intermediate_size": 64, "num_attention_heads": 2}
     config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **shape)
-    transformers.BertModel(config).save_pretrained(folder)
+    network = transformers.BertModel(config)
+    # As if pretrained: the words of one subject lie near each other.
+    for subject in WORDS.values():
+        own = [words.index(word) for word in subject.split()]
+        network.embeddings.word_embeddings.weight.data[own] += 0.1 * torch.randn(64)
+    network.save_pretrained(folder)
     vocabulary = {word: number for number, word in enumerate(words)}
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     return str(folder)
@@ -41,20 +49,26 @@ def test_the_command_fine_tunes_an_encoder_that_has_learned(base, cli, tmp_path)
     assert sum(answer == each.label for answer, each in zip(answers, unseen, strict=True)) > 54
 
 
-def test_an_interrupted_run_resumes_and_ends_the_same(base, tmp_path):
-    def interrupt(done, total):
+def test_an_interrupted_run_resumes_and_ends_the_same(base, tmp_path, monkeypatch):
+    monkeypatch.setattr("models.encoder.tuning._SAVE_EVERY", 50)
+
+    def interrupt(doing, done, total):
         if done == 55:
             raise KeyboardInterrupt
 
     steps = []
     whole = train(EXAMPLES, encoder=Tuning(base, tmp_path / "whole.pt"))
     with pytest.raises(KeyboardInterrupt):
-        train(EXAMPLES, encoder=Tuning(base, tmp_path / "cut.pt", interrupt))
-    tuning = Tuning(base, tmp_path / "cut.pt", lambda done, total: steps.append(done))
-    assert train(EXAMPLES, encoder=tuning).files() == whole.files()
+        train(EXAMPLES, encoder=Tuning(base, tmp_path / "cut.pt"), progress=interrupt)
+    resume = partial(
+        train,
+        encoder=Tuning(base, tmp_path / "cut.pt"),
+        progress=lambda doing, done, total: steps.append(done),
+    )
+    assert resume(EXAMPLES).files() == whole.files()
     assert steps[0] == 51
     steps.clear()
-    train(EXAMPLES[1:], encoder=tuning)
+    resume(EXAMPLES[1:])
     assert steps[0] == 1, "a checkpoint of other rows was used"
 
 
@@ -67,6 +81,26 @@ def test_the_blend_is_fitted_on_rows_that_the_encoder_never_saw(base, tmp_path, 
     train(EXAMPLES, encoder=Tuning(base, tmp_path / "checkpoint.pt"))
     assert len(scored) > 250 and not scored & taught
     assert scored | taught == set(EXAMPLES)
+
+
+def test_one_encoder_learns_every_question_and_teaches_the_hashed_model(base, tmp_path):
+    rows = [
+        replace(each, topic=each.label.lower(), risk="watch" if each.label == "Sailing" else "none")
+        if at % 3
+        else each
+        for at, each in enumerate(EXAMPLES)
+    ]
+    # Only the unlabelled texts have this word, and always beside words about sailing.
+    unlabelled = [Item(f"{each.title} zorvan") for each in invent({"Sailing": 100}, seed=2)]
+    model = train(rows, unlabelled=unlabelled, encoder=Tuning(base, tmp_path / "checkpoint.pt"))
+    scores = model.encoder.score(Item("mast keel jib tide the of a guide"))
+    answers = [
+        info.classes[scores[info.blend.columns].argmax()]
+        for info in model.manifest.questions.values()
+    ]
+    assert answers == ["Sailing", "sailing", "watch"]
+    assert Model(model.files(), fast=True).classify([Item("zorvan")])[0].topic == "sailing"
+    assert model.manifest.encoder.prompt.tokens == 48
 
 
 def test_a_folder_with_no_model_is_named(base, tmp_path):

@@ -9,7 +9,8 @@ from benchmarks import new_lenders
 from benchmarks.invented import invented
 from models.ensemble import softmax
 from models.model import Model
-from models.online.live import Lesson, LiveModel
+from models.online.learner import Lesson
+from models.online.live import LiveModel
 from models.online.replay import Labeler, replay, summarise
 from models.text import Example
 from models.training.train import train
@@ -50,7 +51,7 @@ def test_batching_and_predicting_change_nothing(model, news):
     taught = lessons(news[:40]) + lessons(news[40:70], "ravi", at_random(model))
     whole = LiveModel(model)
     whole.learn(taught)
-    expected = whole.predict(news[-20:]), whole.report()
+    expected = whole.predict(news[-20:]), whole.reports()["label"]
 
     @given(st.lists(st.integers(0, 70), max_size=8).map(sorted))
     @settings(max_examples=15)
@@ -59,7 +60,7 @@ def test_batching_and_predicting_change_nothing(model, news):
         for start, end in zip([0, *cuts], [*cuts, 70], strict=True):
             live.learn(taught[start:end])
             live.predict(news[:3])
-        assert (live.predict(news[-20:]), live.report()) == expected
+        assert (live.predict(news[-20:]), live.reports()["label"]) == expected
 
     check()
 
@@ -76,7 +77,7 @@ def test_five_corrections_teach_a_new_lender_and_no_other(model):
 def test_a_harmful_labeler_ends_in_the_frozen_model_and_is_named(model, news, labeler):
     live = LiveModel(model)
     steps = replay(live, news, Labeler("all", **labeler))
-    outcome = summarise(steps, len(news), live)
+    outcome = summarise(steps, live)["label"]
     assert (outcome.guard.state, outcome.guard.doubted_labelers) == ("fallback", ["simulated"])
     assert outcome.accuracy["live"] > 0.95
     assert live.predict(news)[0] == model.classify(news)
@@ -86,12 +87,15 @@ def test_repeating_a_mistake_that_was_learned_does_not_excuse_it(model):
     live = LiveModel(model)
     titles = [f"Zorvath share price live: the stock is at Rs {price} today" for price in range(96)]
     live.learn([Lesson(title, Example(title), "Global", "ravi") for title in titles])
-    assert (live.report().state, live.report().doubted_labelers) == ("fallback", ["ravi"])
+    assert (live.reports()["label"].state, live.reports()["label"].doubted_labelers) == (
+        "fallback",
+        ["ravi"],
+    )
 
 
 def test_a_labeler_who_sometimes_slips_does_no_harm(model, news):
     live = LiveModel(model)
-    outcome = summarise(replay(live, news, Labeler("all", noise=0.2)), len(news), live)
+    outcome = summarise(replay(live, news, Labeler("all", noise=0.2)), live)["label"]
     assert outcome.accuracy["live"] > 0.98
 
 
@@ -104,7 +108,10 @@ def test_the_reference_set_catches_harm_that_no_one_labeler_shows(news):
             for at, each in enumerate(news * 2)
         ]
     )
-    assert (live.report().state, live.report().doubted_labelers) == ("fallback", [])
+    assert (live.reports()["label"].state, live.reports()["label"].doubted_labelers) == (
+        "fallback",
+        [],
+    )
 
 
 def test_one_sided_feedback_leaves_the_class_shares_alone(model, news):
@@ -116,23 +123,25 @@ def test_one_sided_feedback_leaves_the_class_shares_alone(model, news):
     def banking_share(scores):
         return np.mean(softmax(scores), axis=0)[model.classes.index("Banking")]
 
-    unguarded = frozen + live.ensembles[0].corrections(features)
+    unguarded = frozen + live.learners["label"].ensembles[0].corrections(features)
     assert banking_share(unguarded) > banking_share(frozen) + 0.0005
-    guarded = frozen + live.corrections(features)
+    guarded = frozen + live.corrections(features)["label"]
     assert banking_share(guarded) == pytest.approx(banking_share(frozen), abs=0.0002)
 
 
 def test_a_change_in_the_labels_is_reported_as_drift(model, news):
     live = LiveModel(model)
     live.learn(lessons(news[:300]))
-    assert live.report().drifts == 0
+    assert live.reports()["label"].drifts == 0
     live.learn(lessons(news[300:], "ravi", at_random(model)))
-    assert live.report().drifts > 0
+    assert live.reports()["label"].drifts > 0
 
 
 def test_replay_answers_before_it_learns(model):
     stories = [Example(f"Zorvath update {'x' * at}", label="Banking") for at in range(30)]
-    steps = list(replay(LiveModel(model), stories, Labeler("errors", delay=20)))
+    steps = [
+        each["label"] for each in replay(LiveModel(model), stories, Labeler("errors", delay=20))
+    ]
     assert all(step.live == step.frozen != "Banking" for step in steps[:21])
     assert steps[-1].live == "Banking"
 
@@ -141,4 +150,7 @@ def test_a_labeler_who_only_teaches_new_lenders_stays_trusted(model):
     live = LiveModel(model)
     for name in new_lenders.missed_by(model):
         new_lenders.correct(live, name)
-    assert (live.report().state, live.report().doubted_labelers) == ("learning", [])
+    assert (live.reports()["label"].state, live.reports()["label"].doubted_labelers) == (
+        "learning",
+        [],
+    )

@@ -2,12 +2,12 @@ from typing import get_args
 
 import pytest
 
-from bankwire import Kind
+import bankwire
+from models import topics
 from models.errors import DataError
-from models.stories.kinds import PACKAGED, Kinds
+from models.model import Prediction
+from models.stories.kinds import Kinds, kinds_of
 from models.text.tokens import tokenize
-
-KINDS = get_args(Kind)
 
 INVENTED = {
     "Kestrel Bank shares drop 0.42% as Sensex rises": "price_tick",
@@ -26,9 +26,31 @@ INVENTED = {
 }
 
 
-def test_the_packaged_rules():
-    words = tokenize([text for title in INVENTED for text in (title, "")])
-    assert dict(zip(INVENTED, Kinds(PACKAGED, KINDS).of(words), strict=True)) == INVENTED
+def kinds(titles, rules=None, topic=None, probability=0.9, risk="none"):
+    answers = Prediction("Banking", {}, False, [], False, topic, probability, risk)
+    tokens = tokenize([text for title in titles for text in (title, "")])
+    return kinds_of([answers] * len(titles), rules, lambda: tokens)
+
+
+def test_the_packaged_rules_serve_a_model_with_no_topics():
+    assert dict(zip(INVENTED, kinds(INVENTED), strict=True)) == INVENTED
+
+
+def test_the_kind_comes_from_a_likely_topic_with_no_risk():
+    title = ["Buy Kestrel Bank; target of Rs 410"]
+    expected = {"market": "price_tick", "tip": "tip", "advice": "consumer", "roundup": "roundup"}
+    for topic, kind in (expected | {"fraud": "news", "our own": "news"}).items():
+        assert kinds(title, topic=topic) == [kind]
+        assert kinds(title, topic=topic, probability=0.3) == ["news"]
+        assert kinds(title, topic=topic, risk="watch") == ["news"]
+    assert get_args(topics.Kind) == get_args(bankwire.Kind)
+
+
+def test_a_users_rules_go_before_the_topic(tmp_path):
+    (path := tmp_path / "kinds.toml").write_text(
+        '[[rule]]\nkind = "news"\ntitle = "ours"\n[[rule]]\nkind = "roundup"\ntitle = "digest"'
+    )
+    assert kinds(["Ours", "Digest", "Other"], Kinds(path), "tip") == ["news", "roundup", "tip"]
 
 
 def test_an_operators_rules(tmp_path):
@@ -40,28 +62,28 @@ def test_an_operators_rules(tmp_path):
     )
     cases = {
         ("Monday: top 7 picks", ""): "tip",
-        ("The top 7 picks", ""): "news",
-        ("Best picks of the RBI", ""): "news",
+        ("The top 7 picks", ""): None,
+        ("Best picks of the RBI", ""): None,
         ("Best fraud picks", ""): "news",
-        ("Best", "picks"): "news",
+        ("Best", "picks"): None,
         ("Monday", "Read our digest."): "roundup",
-        ("Our digest", ""): "news",
+        ("Our digest", ""): None,
     }
-    assert Kinds(path, KINDS).of(tokenize([text for pair in cases for text in pair])) == list(
+    assert Kinds(path).of(tokenize([text for pair in cases for text in pair])) == list(
         cases.values()
     )
 
 
 def test_a_phrase_may_ask_for_punctuation_anywhere(tmp_path):
     (path := tmp_path / "kinds.toml").write_text('[[rule]]\nkind = "tip"\ntitle = "buy ^, a ^ b"')
-    cases = {"Buy: X": "tip", "Buy X": "news", "Buy": "news", "A, b": "tip", "A b": "news"}
+    cases = {"Buy: X": "tip", "Buy X": None, "Buy": None, "A, b": "tip", "A b": None}
     tokens = tokenize([text for title in cases for text in (title, "")])
-    assert Kinds(path, KINDS).of(tokens) == list(cases.values())
+    assert Kinds(path).of(tokens) == list(cases.values())
 
 
 def test_no_rules_means_all_is_news(tmp_path):
     (path := tmp_path / "kinds.toml").write_text("rule = []")
-    assert Kinds(path, KINDS).of(tokenize(["Buy Kestrel Bank; target of Rs 410", ""])) == ["news"]
+    assert kinds(["Buy Kestrel Bank; target of Rs 410"], Kinds(path)) == ["news"]
 
 
 @pytest.mark.parametrize(
@@ -78,4 +100,4 @@ def test_no_rules_means_all_is_news(tmp_path):
 def test_a_faulty_rule_is_named(tmp_path, text, cause):
     (path := tmp_path / "kinds.toml").write_text(text)
     with pytest.raises(DataError, match=cause):
-        Kinds(path, KINDS)
+        Kinds(path)

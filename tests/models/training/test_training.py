@@ -4,12 +4,13 @@ from msgspec.structs import replace
 
 from models.errors import DataError
 from models.model import Model
+from models.questions import QUESTIONS
 from models.text import Example, Item
 from models.training.blend import fit_blend
 from models.training.holdout import choose_folds
 from models.training.members import balanced_weights
 from models.training.train import train
-from tests.models.invented import WORDS, invent
+from tests.models.invented import STORIES, WORDS, answered, invent
 
 UNEVEN = {"Cooking": 120, "Sailing": 77, "Gardens": 3}
 
@@ -26,7 +27,7 @@ def accuracy(model, examples):
 
 def test_200_rows_with_3_of_a_class_learn_every_class(small):
     assert small.classes == ("Cooking", "Gardens", "Sailing")
-    assert small.classifiers["label"].class_shares.tolist() == [0.6, 0.015, 0.385]
+    assert small.classifiers["label"].info.class_shares == (0.6, 0.015, 0.385)
     for label in small.classes:
         assert accuracy(small, invent({label: 50}, seed=1)) >= 0.8, label
 
@@ -72,7 +73,7 @@ def test_unlabelled_text_teaches_the_words_that_occur_beside_known_ones():
 
 def test_building_on_the_default_adds_a_class_and_keeps_the_rest():
     default = Model.load()
-    examples = [replace(e, log_key=f"k{n}") for n, e in enumerate(invent({"Sailing": 30}))]
+    examples = [replace(e, log_keys=(f"k{n}",)) for n, e in enumerate(invent({"Sailing": 30}))]
     model = train(examples, start=default)
     assert model.classes == (*default.classes, "Sailing")
     assert model.learned == {f"k{n}" for n in range(30)}
@@ -85,8 +86,8 @@ def test_building_on_the_default_adds_a_class_and_keeps_the_rest():
 
 
 def test_building_on_a_model_moves_old_classes_and_remembers_its_labels():
-    first = train([replace(e, log_key="old") for e in invent({"Gardens": 30, "Sailing": 30})])
-    second = train([replace(e, log_key="new") for e in invent({"Cooking": 30})], start=first)
+    first = train([replace(e, log_keys=("old",)) for e in invent({"Gardens": 30, "Sailing": 30})])
+    second = train([replace(e, log_keys=("new",)) for e in invent({"Cooking": 30})], start=first)
     assert second.learned == {"old", "new"}
     assert accuracy(second, invent(dict.fromkeys(WORDS, 30), seed=1)) > 0.9
 
@@ -135,3 +136,27 @@ def test_folds_hold_out_every_class_and_never_all_of_one(size):
     held = np.concatenate(folds)
     assert len(held) == len(set(held)) and set(labels[held]) == {0, 1, 2}
     assert all(set(np.delete(labels, fold)) == {0, 1, 2} for fold in folds)
+
+
+def test_one_model_answers_every_question_that_its_rows_do():
+    rows = [replace(e, **{QUESTIONS[at % 3]: ""}) for at, e in enumerate(answered(18))]
+    model = train(rows)
+    assert model.choices["risk"] == ("none", "watch", "serious")
+    for title, answers in STORIES.items():
+        (each,) = model.classify([Item(title.format("Kestrel"))])
+        assert (each.label, each.topic, each.risk) == answers
+        assert each.topic_probability > 0.5
+        assert (each.risk_probability > 0.5) == (each.risk != "none")
+
+
+def test_building_on_a_model_keeps_the_questions_that_the_rows_leave_alone():
+    start = train(answered())
+    rows = [Example(f"Z{'o' * n} buys a rival in a merger", topic="deal") for n in range(9)]
+    model, texts = train(rows, start=start), [Item("Heron buys a rival"), *answered(1)]
+    after, before = model.classify(texts), start.classify(texts)
+    assert [each.topic for each in after] == ["deal", *(each.topic for each in before[1:])]
+    assert [(e.probabilities, e.risk_probability) for e in after] == [
+        (e.probabilities, e.risk_probability) for e in before
+    ]
+    with pytest.raises(DataError, match="No row has a class: add --from"):
+        train(rows)

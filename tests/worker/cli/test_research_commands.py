@@ -109,7 +109,7 @@ def test_annotate_keeps_given_labels_marks_its_own_and_feeds_train(save, tmp_pat
     listed = [line for line in result.stderr.splitlines() if line.startswith("Least sure")]
     assert len(listed) == 3 and f"row {lowest + 2}," in listed[0]
     (filled := tmp_path / "filled.csv").write_text(result.stdout)
-    examples = training_examples(read_rows(filled), (), print)
+    examples = training_examples(read_rows(filled), {"label": ()}, print)
     assert sum(a.label == b.label for a, b in zip(examples, EXAMPLES, strict=True)) >= 54
     held_out = train(examples).classifiers["label"].reference.labels
     given = Counter(each.label for each in examples if not each.guessed)

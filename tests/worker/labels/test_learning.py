@@ -131,12 +131,12 @@ def test_a_damaged_model_in_redis_leaves_the_running_one(client, worker, other_m
 def test_labels_that_a_model_was_trained_on_are_not_learned_again(client, worker):
     teach(worker)
     examples = [
-        Example(entry.article.title, label=entry.label, log_key=entry.key)
+        Example(entry.article.title, label=entry.label, log_keys=(entry.key(),))
         for entry in read_log(client)
     ]
     examples += [Example(f"Oil falls on day {day}", label="Global") for day in range(10)]
     model_store.activate(client, train(examples))
-    assert Worker(client).tagger.learning.current.live.report().labels == 0
+    assert Worker(client).tagger.learning.current.live.reports()["label"].labels == 0
 
 
 def test_an_emptied_redis_gets_its_model_back_and_labels_are_forgotten(client, worker):

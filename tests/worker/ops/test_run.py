@@ -80,8 +80,9 @@ def test_a_headline_that_the_locale_lacks_stops_nothing(daemon, cli, client, mon
 def test_sigterm_finishes_the_batch_in_hand(daemon, client, redis_url):
     running = daemon("--roles", "worker", "--redis-url", redis_url)
     client.submit(banking(str(number)) for number in range(5_000))
+    wait_until(lambda: client.redis.xlen(client.keys.tagged))
     assert running.stop() == 0
-    (group,) = client.redis.xinfo_groups(client.keys.articles)
+    (group,) = client.redis.xinfo_groups(client.keys.backfill)
     assert (group["name"].decode(), group["pending"]) == (WORKERS, 0)
     assert client.redis.xlen(client.keys.tagged) == group["entries-read"]
 
@@ -131,7 +132,7 @@ def test_it_refuses_a_redis_that_could_evict_labels(cli, client, redis_url):
 
 
 def test_data_of_a_newer_format_is_refused(cli, client, redis_url):
-    client.redis.set(client.keys.format, 2)
+    client.redis.set(client.keys.format, 3)
     assert "upgrade bankwire" in cli("status", "--redis-url", redis_url).stderr
 
 

@@ -262,7 +262,7 @@ def test_batches_of_articles_and_of_feedback_are_bounded_in_bytes(client, worker
     articles = [banking(str(number), body="x" * 1_000_000) for number in range(30)]
     client.submit(articles)
     batch = worker.tagger.take()
-    assert (len(batch.entries), batch.is_full) == (11, True)
+    assert (len(batch.entries), batch.is_full) == (10, True)
     worker.drain()
     assert ids(events(client)) == [each.id for each in articles]
 

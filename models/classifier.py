@@ -1,0 +1,59 @@
+"""The part of a model that answers one question, and its arrays in a model's files."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.ensemble import Ensemble
+from models.features import DIMENSIONS, Features
+from models.manifest import ClassifierInfo
+from models.questions import Question
+from models.storage import Arrays, array_name
+
+
+class Reference(NamedTuple):
+    """Held-out items, with the scores of a model that never saw them."""
+
+    features: Features
+    labels: Ints
+    scores: Floats
+
+
+class Classifier(NamedTuple):
+    info: ClassifierInfo
+    ensemble: Ensemble
+    reference: Reference
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.info.classes
+
+    def scores(self, features: Features) -> Floats:
+        """Calibrated logits: a row for each text, a column for each class."""
+        return self.ensemble.scores(features)
+
+    @classmethod
+    def from_arrays(cls, question: Question, info: ClassifierInfo, arrays: Arrays) -> "Classifier":
+        name = partial(array_name, question)
+        used, rows, scales, offsets, output, labels, scores, *features = (
+            arrays[name(part)] for part in _PARTS
+        )
+        table = np.zeros((DIMENSIONS, len(scales)), np.int8)
+        table[used] = rows
+        reference = Reference(Features(*features), labels, scores)
+        return cls(info, Ensemble(table, scales, offsets, output), reference)
+
+    def arrays(self, question: Question) -> Arrays:
+        (table, *rest), (features, labels, scores) = self.ensemble, self.reference
+        used = np.asarray(table.any(axis=1))
+        values = (used, table[used], *rest, labels, scores, *features)
+        return {array_name(question, part): each for part, each in zip(_PARTS, values, strict=True)}
+
+
+_PARTS = (
+    "used",
+    *Ensemble._fields,
+    *(f"reference_{part}" for part in ("labels", "scores", *Features._fields)),
+)
