@@ -5,7 +5,7 @@ from bankwire._client import Client
 from bankwire._errors import BankwireError, InvalidMessageError, MissedEventsError
 from bankwire._identity import article_id, clean_url, headline_key
 from bankwire._keys import WORKERS, Keys
-from bankwire._messages import Article, Event, Feedback, Kind, Offer, ReviewItem, Risk
+from bankwire._messages import Article, Company, Event, Feedback, Kind, Offer, ReviewItem, Risk
 from bankwire._schema import json_schema
 from bankwire._times import day_given, format_time, parse_published, parse_time
 
@@ -14,6 +14,7 @@ __all__ = [
     "Article",
     "BankwireError",
     "Client",
+    "Company",
     "Event",
     "Feedback",
     "InvalidMessageError",

@@ -139,6 +139,17 @@ class Feedback(Struct):
         return (article.to_fields() if article else {}) | fields
 
 
+class Company(Struct, omit_defaults=True, gc=False):
+    """A lender or a watched company that an article names, with the `text` that first did."""
+
+    name: str
+    text: str
+    in_title: bool
+    symbol: str | None = None
+    isin: str | None = None
+    watchlist_id: str | None = None
+
+
 class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     """What subscribers receive. Of one `id`, the highest `revision` stands."""
 
@@ -174,6 +185,7 @@ class Event(Struct, kw_only=True, omit_defaults=True, gc=False):
     risk_probability: Probability | None = field(default_factory=lambda: None)
     previous_topic: str | None = None
     previous_risk: Risk | None = None
+    companies: list[Company] = field(default_factory=lambda: [])
 
 
 class Offer(Struct, kw_only=True, frozen=True):

@@ -50,7 +50,7 @@ def gist(text: Example) -> str:
 
 
 def compare(training_file: Path, test_file: Path) -> None:
-    training, everything = read_examples(training_file), read_examples(test_file)
+    training, everything = (read_examples(path, ["label"]) for path in (training_file, test_file))
     seen = set(map(gist, training))
     test = [example for example in everything if gist(example) not in seen]
     classes = sorted({example.label for example in training})

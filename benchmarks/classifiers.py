@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -42,6 +43,14 @@ def words(text: Example) -> str:
 def numbered(examples: Sequence[Example]) -> list[int]:
     classes = sorted({example.label for example in examples})
     return [classes.index(example.label) for example in examples]
+
+
+def for_each_question(examples: Sequence[Example]) -> dict[Question, list[Example]]:
+    """For each question, the examples that answer it, with that answer as their label."""
+    return {
+        question: [replace(e, label=e.answer(question)) for e in examples if e.answer(question)]
+        for question in QUESTIONS
+    }
 
 
 def shuffled(examples: Sequence[Example]) -> list[Example]:

@@ -1,82 +1,109 @@
-"""The model card's figures, each from a model that never saw the items it is scored on.
+"""The model card's figures, and each mode's speed for each second of processor time.
 
-    python -m benchmarks.model_card CORPUS [dev] [publishers] [bodies]
+    python -m benchmarks.model_card DEV.jsonl [--model DIR] [--twitter TEST.csv]
 
-CORPUS is a folder with train.jsonl, dev.jsonl and unlabelled.jsonl. `dev` trains as the shipped
-model is trained. The others train many models, so they leave the unlabelled text out.
+They mean something only if the model never saw DEV.
 """
 
 import argparse
-from collections import Counter
-from collections.abc import Sequence
+import json
+import re
+import time
+from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
-import numpy as np
 from msgspec.structs import replace
-from sklearn.metrics import f1_score
+from sklearn.metrics import classification_report
 
-from benchmarks.classifiers import read_examples, shuffled
-from models.data.examples import as_item
-from models.data.rows import read_rows
-from models.evaluation import Evaluation, evaluate
-from models.text import Example
-from models.training.train import train
+from benchmarks.classifiers import read_examples
+from models.evaluation import evaluate
+from models.model import Model
+from models.text import Item, batches
+from models.topics import kind_of
 
-FOLDS = 3
-ENOUGH = 200  # random items, for a publisher to be scored
+NOISE = ("tip", "advice", "roundup")
+NO_EVENT = (*NOISE, "market", "other")
+# The classes of the Twitter financial topics set that match one of ours. Legal news there is
+# divided among four topics here, which count as one.
+TWITTER = {
+    "Earnings": "results",
+    "Financials": "results",
+    "Dividend": "results",
+    "Fed | Central Banks": "rates",
+    "M&A | Investments": "deal",
+    "Personnel Change": "leadership",
+    "IPO": "funding",
+    "Analyst Update": "tip",
+    "Legal | Regulation": "legal",
+}
+LEGAL = dict.fromkeys(("enforcement", "fraud", "regulation"), "legal")
 
 
-def hide(examples: Sequence[Example], *fields: str) -> list[Example]:
-    return [replace(example, **dict.fromkeys(fields, "")) for example in examples]
+def speed(model, examples):
+    model.classify(examples[:50])  # compile and load before the clock starts
+    began = time.process_time()
+    for batch in batches(examples):
+        model.classify(batch)
+    print(f"{len(examples) / (time.process_time() - began):,.0f} items a second")
 
 
-def show(name: str, result: Evaluation) -> None:
-    low, high = result.macro_f1_interval
-    by_class = "  ".join(f"{of.f1:.3f} ({of.items})" for of in result.classes.values())
+def accuracy(name, model, examples):
+    label, topic, risk = results = evaluate(model, examples).values()
+    flags = risk.flags
     print(
-        f"{name:20}{result.items:6,}  macro-F1 {result.macro_f1:.3f} ({low:.3f} to {high:.3f})  "
-        f"accuracy {result.accuracy:.3f}  ECE {result.calibration_error:.3f}  F1 {by_class}  "
-        f"review {result.review_share:.0%} with {result.errors_in_review:.0%} of errors",
+        f"{name:16}{label.items:6,}  class {label.macro_f1:.4f} {label.macro_f1_interval}  "
+        f"Banking {label.classes['Banking'].f1:.4f}  "
+        f"topic {topic.macro_f1:.4f} {topic.macro_f1_interval}  "
+        f"any risk {flags.any_risk.f1:.4f} {flags.any_risk.f1_interval}  "
+        f"serious given a risk {flags.serious_flagged:.1%}  "
+        f"serious from watch {flags.serious_among_flagged.f1:.3f}  "
+        f"ECE {[each.calibration_error for each in results]}  "
+        f"asked {label.second_opinion_share:.0%}  "
+        f"review {label.review_share:.0%} with {label.errors_in_review:.0%} of errors",
         flush=True,
     )
 
 
-def dev(corpus: Path, training: list[Example]) -> None:
-    unlabelled = [as_item(row) for row in read_rows(corpus / "unlabelled.jsonl")]
-    model, test = train(training, unlabelled=unlabelled), read_examples(corpus / "dev.jsonl")
-    show("all fields", evaluate(model, test))
-    show("no URL or source", evaluate(model, hide(test, "url", "source")))
-    show("headline alone", evaluate(model, hide(test, "url", "source", "summary", "body")))
+def kinds(model, examples):
+    pairs = list(zip(examples, map(kind_of, model.classify(examples)), strict=True))
+    noise = [kind != "news" for each, kind in pairs if each.topic in NOISE]
+    events = [kind != "news" for each, kind in pairs if each.topic not in NO_EVENT]
+    for name, own in (("tips, advice and roundups", noise), ("events", events)):
+        print(f"Set apart: {sum(own) / len(own):.2%} of {len(own):,} {name}")
 
 
-def publishers(corpus: Path, training: list[Example]) -> None:
-    """Score each publisher's random items with a model trained on the others' alone."""
-    for source, items in Counter(e.source for e in training if e.random).most_common():
-        if items >= ENOUGH:
-            model = train([example for example in training if example.source != source])
-            show(source, evaluate(model, [e for e in training if e.source == source and e.random]))
+def twitter(model, path):
+    tweets = [each for each in read_examples(path, ["label"]) if each.label in TWITTER]
+    texts = [Item(re.sub(r"https?://\S+", "", each.title)) for each in tweets]
+    answers = [LEGAL.get(each.topic, each.topic) for each in model.classify(texts)]
+    truth = [TWITTER[each.label] for each in tweets]
+    print(classification_report(truth, answers, labels=sorted(set(truth)), digits=3))
 
 
-def bodies(corpus: Path, training: list[Example]) -> None:
-    """Cross-validate over the items that have bodies, with all other items always in training."""
-    others, full = [e for e in training if not e.body], shuffled([e for e in training if e.body])
-    truth, with_body, without = [], [], []
-    for fold in range(FOLDS):
-        test = full[fold::FOLDS]
-        model = train(others + [e for at, e in enumerate(full) if at % FOLDS != fold])
-        truth += [example.label for example in test]
-        with_body += [prediction.label for prediction in model.classify(test)]
-        without += [prediction.label for prediction in model.classify(hide(test, "body"))]
-    scores = np.round([f1_score(truth, each, average="macro") for each in (without, with_body)], 3)
-    print(f"{len(truth)} items: macro-F1 {scores[0]} without the body, {scores[1]} with it")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dev", type=Path)
+    parser.add_argument("--model", type=Path)
+    parser.add_argument("--twitter", type=Path)
+    options = parser.parse_args()
+    examples, parts = read_examples(options.dev), defaultdict(list)
+    for line, example in zip(options.dev.open(encoding="utf-8"), examples, strict=True):
+        parts[json.loads(line)["sampled"]].append(example)
+    bare = [replace(each, summary="", body="", url="") for each in examples]
+    views = {"all": examples, "random": parts["random"], "search": parts["search"], "titles": bare}
+    for mode in ("default", "--fast"):
+        print(f"\n{mode}")
+        model = Model.load(options.model, fast=mode == "--fast")
+        speed(model, examples[::3])
+        if model.encoder:  # the parts ask about the same items again
+            model.encoder.score = cache(model.encoder.score)
+        for name, own in views.items():
+            accuracy(name, model, own)
+        kinds(model, examples)
+        if options.twitter:
+            twitter(model, options.twitter)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (dev, publishers, bodies)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
-    arguments = parser.parse_args()
-    examples = read_examples(arguments.corpus / "train.jsonl")
-    for name in arguments.parts or parts:
-        parts[name](arguments.corpus, examples)
+    main()

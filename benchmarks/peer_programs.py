@@ -1,6 +1,6 @@
 """The programs that one would write without bankwire, for speed.py to run as processes.
 
-python benchmarks/peer_programs.py classify MODEL.bin ROWS.jsonl
+python benchmarks/peer_programs.py classify MODELS_FOLDER ROWS.jsonl
 python benchmarks/peer_programs.py worker PIPELINE.joblib REDIS_URL
 """
 
@@ -14,22 +14,23 @@ def prose(row):
     return f"{row.get('title', '')} {row.get('summary', '')} {row.get('body', '')}"
 
 
-def classify(model_file, rows_file):
+def classify(folder, rows_file):
     from itertools import islice
 
     import fasttext
 
-    model = fasttext.load_model(model_file)
-    names = {f"__label__{number}": name for number, name in enumerate(CLASSES)}
+    models = {each: fasttext.load_model(f"{folder}/{each}") for each in ("label", "topic", "risk")}
     with open(rows_file, encoding="utf-8") as lines:  # noqa: PTH123
         while rows := list(map(json.loads, islice(lines, 500))):
             texts = [prose(row).lower().replace("\n", " ") for row in rows]
-            for row, labels, chances in zip(rows, *model.predict(texts, k=-1), strict=True):
-                row["label"] = names[labels[0]]
-                row["probabilities"] = dict(
-                    zip(map(names.get, labels), chances.tolist(), strict=True)
-                )
-                sys.stdout.write(json.dumps(row) + "\n")
+            for question, model in models.items():
+                answers = model.predict(texts, k=-1 if question == "label" else 1)
+                for row, labels, chances in zip(rows, *answers, strict=True):
+                    row[question] = labels[0]
+                    row[f"{question}_probabilities"] = dict(
+                        zip(labels, chances.tolist(), strict=True)
+                    )
+            sys.stdout.writelines(json.dumps(row) + "\n" for row in rows)
 
 
 def worker(model_file, url):

@@ -1,11 +1,12 @@
-"""Text to probabilities on one core: the shipped model beside its peers, in the same batches.
+"""Text to probabilities on one core: the shipped model beside fastText, in the same batches.
 
     python -m benchmarks.scoring_speed TRAIN TEXTS
 
-The peers are trained on TRAIN. Short items are the titles, summaries and URLs of TEXTS; a full
-article adds twenty of its summaries as a body. Each peer gets the cheapest preparation that it
+fastText has a model for each question, trained on TRAIN.
+ Short items are the titles, summaries and URLs of TEXTS; a full
+article adds twenty of its summaries as a body. fastText gets the cheapest preparation that it
 accepts, and the classifiers take turns, so that noise falls on all alike. See classifiers.py for
-the peers' installation.
+its installation.
 """
 
 import argparse
@@ -17,8 +18,7 @@ from pathlib import Path
 
 from benchmarks.classifiers import (
     fit_fasttext,
-    fit_hashing_pipeline,
-    fit_vowpal_wabbit,
+    for_each_question,
     prose,
     read_examples,
     shuffled,
@@ -54,21 +54,17 @@ def measure(name: str, texts: Sequence[Item], methods: dict[str, Callable]) -> N
 
 
 def main(training_file: Path, texts_file: Path, model: Model) -> None:
-    training = read_examples(training_file)
-    fasttext = fit_fasttext(training, dimensions=10)
-    wabbit, pipeline = fit_vowpal_wabbit(training), fit_hashing_pipeline(training)
+    trainings = for_each_question(read_examples(training_file)).values()
+    fasttexts = [fit_fasttext(each, dimensions=10) for each in trainings]
+
+    def fasttext(batch: list[Item]) -> object:
+        lines = [line(text) for text in batch]
+        return [each.predict(lines, k=-1) for each in fasttexts]
 
     def bankwire(batch: list[Item], *, fast: bool = False) -> object:
         return list(map(Scored(model, batch, fast=fast).answers, model.choices))
 
-    methods = {
-        "--fast": partial(bankwire, fast=True),
-        "fastText": lambda batch: fasttext.predict([line(text) for text in batch], k=-1),
-        "Vowpal Wabbit": lambda batch: [
-            wabbit.predict("| " + line(text).replace("|", " ").replace(":", " ")) for text in batch
-        ],
-        "scikit-learn": lambda batch: pipeline.predict_proba(map(prose, batch)),
-    }
+    methods = {"--fast": partial(bankwire, fast=True), "fastText": fasttext}
     items = [as_item(row) for row in read_rows(texts_file)]
     short = shuffled([Item(i.title, i.summary, url=i.url) for i in items if i.summary])[:20_000]
     full = [
@@ -81,7 +77,7 @@ def main(training_file: Path, texts_file: Path, model: Model) -> None:
     for name, texts in (("short items", short), ("full articles", full)):
         for size in (len(texts) // 10, len(texts)):
             measure(name, texts[:size], methods)
-            print(f"{'default':16}{rate(bankwire, texts[:size]):10,.0f} a second", flush=True)
+        print(f"{'default':16}{rate(bankwire, texts[:1_000]):10,.0f} a second", flush=True)
 
 
 if __name__ == "__main__":

@@ -25,16 +25,22 @@ import joblib
 
 from bankwire import Article, Client
 from benchmarks import label_log, scoring_speed
-from benchmarks.classifiers import fit_fasttext, fit_hashing_pipeline, read_examples
+from benchmarks.classifiers import (
+    fit_fasttext,
+    fit_hashing_pipeline,
+    for_each_question,
+    read_examples,
+)
 from benchmarks.faults import patiently
 from benchmarks.year import resident_mb
 from models.model import Model
+from models.text import batches
 from worker.ops.private_redis import private_redis
 
 BANKWIRE = Path(sys.executable).with_name("bankwire")
 PEER = [sys.executable, Path(__file__).with_name("peer_programs.py")]
 WORKER = [BANKWIRE, "run", "--roles", "worker"]
-PARTS = ("scoring", "learning", "redis", "latency", "classify", "commands", "idle")
+PARTS = ("scoring", "learning", "redis", "latency", "backfill", "classify", "commands", "idle")
 FIELDS = ("id", "title", "summary", "body", "url", "published", "source")
 ROUNDS = 5
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -120,7 +126,7 @@ class Bench:
         for name, rows in (("short items", self.short[:40_000]), ("full articles", self.full)):
             for size in (len(rows) // 10, len(rows)):
                 rates = in_turn(partial(self.rate, rows=rows[:size]), commands)
-                default = self.rate(WORKER, rows[:size])
+                default = self.rate(WORKER, rows[: min(size, 2_000)])
                 peer, fast = (statistics.median(rates[each]) for each in commands)
                 print(
                     f"{size:,} {name}: plain {peer:,.0f}/s; fast {fast:,.0f}/s, "
@@ -131,7 +137,9 @@ class Bench:
         server, tagged = self.client.redis, self.client.keys.tagged
         with self.started(command) as daemon:
             daemon.send_signal(signal.SIGSTOP)
-            goal = server.xlen(tagged) + sum(self.client.submit(map(Article.from_fields, rows)))
+            # In parts, as the plain worker doesn't read a backfill.
+            parts = batches(map(Article.from_fields, rows))
+            goal = server.xlen(tagged) + sum(sum(self.client.submit(part)) for part in parts)
             start = time.perf_counter()
             daemon.send_signal(signal.SIGCONT)
             while server.xlen(tagged) < goal:
@@ -154,30 +162,46 @@ class Bench:
                 median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
                 print(f"{name}, appendfsync {sync}: median {median:.1f} ms, p99 {p99:.1f} ms")
 
+    def backfill(self):
+        """Lone articles, from the moment that `submit` starts on 100,000 rows."""
+        rows = [
+            row | {"id": f"old-{at}"} for at, row in enumerate(islice(cycle(self.short), 100_000))
+        ]
+        path, times = self.write(rows, len(rows)), []
+        with self.started(WORKER), subprocess.Popen([BANKWIRE, "submit", path]):
+            for number, row in enumerate(self.short[:100]):
+                time.sleep(0.1)
+                start = time.perf_counter()
+                self.client.redis.xadd(self.client.keys.articles, row | {"id": f"live-{number}"})
+                while not self.client.event(f"live-{number}"):
+                    time.sleep(0.005)
+                times.append(time.perf_counter() - start)
+            left = len(rows) - self.client.redis.xlen(self.client.keys.tagged)
+        median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[-1]
+        print(f"median {median:.2f} s, p99 {p99:.2f} s, with {left:,} still waiting at the end")
+
     def classify(self):
-        fit_fasttext(self.examples, dimensions=10).save_model(str(self.folder / "fasttext"))
-        # The second opinion would take many minutes on the larger files.
-        for name, rows, size, with_default in (
-            ("short items", self.short, 100_000, True),
-            ("short items", self.short, 1_000_000, False),
-            ("full articles", self.full, 10_000, True),
-            ("full articles", self.full, 100_000, False),
+        for question, examples in for_each_question(self.examples).items():
+            fit_fasttext(examples, dimensions=10).save_model(str(self.folder / question))
+        for name, rows, size in (
+            ("short items", self.short, 20_000),
+            ("short items", self.short, 500_000),
+            ("full articles", self.full, 10_000),
+            ("full articles", self.full, 100_000),
         ):
             path = self.write(rows, size)
             commands = {
-                "fastText": [*PEER, "classify", self.folder / "fasttext", path],
+                "fastText": [*PEER, "classify", self.folder, path],
                 "fast": [BANKWIRE, "classify", "--fast", path],
             }
             runs = in_turn(whole_process, commands)
             (peer, _), (fast, memory) = (zip(*runs[each], strict=True) for each in commands)
-            line = (
+            print(
                 f"{size:,} {name}: fastText {statistics.median(peer):.1f} s; fast "
                 f"{statistics.median(fast):.1f} s, {ratios(peer, fast)}, in {max(memory):.0f} MB"
             )
-            if with_default:
-                seconds, peak = whole_process([BANKWIRE, "classify", path])
-                line += f"; default {seconds:.1f} s, in {peak:.0f} MB"
-            print(line)
+        seconds, peak = whole_process([BANKWIRE, "classify", self.write(self.short, 5_000)])
+        print(f"5,000 short items: default {seconds:.1f} s, in {peak:.0f} MB")
 
     def commands(self):
         one_row = self.write(self.short, 1)

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from bankwire import parse_time
-from models.model import Model
+from models.names.companies import Companies
 from models.stories.index import StoryIndex
 from models.stories.sketches import LEAD_CHARACTERS, Sketcher
 from models.text import Item, batches
@@ -32,8 +32,8 @@ def group(rows: list[dict[str, str]]) -> dict[str, str]:
     sketcher = Sketcher()
     words = tokenize([text for r in rows for text in (r["title"], r["summary"][:LEAD_CHARACTERS])])
     seconds = [parse_time(row["published"]).timestamp() for row in rows]
-    model, items = Model.load(fast=True), (Item(row["title"], row["summary"]) for row in rows)
-    banks = [each.banks for batch in batches(items) for each in model.classify(batch)]
+    companies, items = Companies(), (Item(row["title"], row["summary"]) for row in rows)
+    banks = [each.banks for batch in batches(items) for each in companies.find(batch)]
     sketches = sketcher.sketch(words, seconds, [row["source"] for row in rows], banks)
     index = StoryIndex(sketcher.lexicon.choices)
     for start in range(0, len(rows), 500):

@@ -6,6 +6,7 @@ from msgspec import Struct
 from models.encoder.blend import Blend
 from models.encoder.passages import Prompt
 from models.encoder.runtime import GRAPH, EncoderInfo
+from models.names.matcher import Phrase
 from models.questions import NO_RISK, RISKS, Question
 
 # Raise this with any change to the arrays, or to how text becomes features.
@@ -34,6 +35,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     started_from: str | None = None
     learned: tuple[str, ...] = ()
     encoder: EncoderInfo | None = None
+    added_lenders: tuple[Phrase, ...] = ()  # a user's, beside those in the arrays
     sha256: str = ""  # of all that decides an answer
 
     def __post_init__(self) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from zlib import crc32
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from models import risk, storage
 from models.arrays import Doubles, Flags, Floats, Ints
@@ -14,10 +16,14 @@ from models.ensemble import softmax
 from models.features import Reader, Reading
 from models.features.reader import WordLists
 from models.manifest import Manifest
+from models.names.lenders import phrases_of, read_lenders
+from models.names.matcher import Phrase
 from models.questions import Question
 from models.text import Text
 
 DEFAULT = Path(__file__).with_name("default")
+# The lenders that models of format 1 were trained with, which they don't hold themselves.
+_LENDERS_1 = Path(__file__).with_name("names") / "lenders-1.json"
 SURE = 0.8  # a best probability below this asks for review
 
 Corrections = Mapping[Question, Floats | float]
@@ -30,7 +36,6 @@ class Prediction(msgspec.Struct, gc=False):
     label: str  # the likeliest class
     probabilities: dict[str, float]
     needs_review: bool
-    banks: list[str]
     second_opinion: bool  # whether the encoder was asked
     topic: str | None = None
     topic_probability: float | None = None
@@ -41,23 +46,22 @@ class Prediction(msgspec.Struct, gc=False):
 class Model:
     """Reads texts, and answers questions about them with a classifier for each question.
 
-    `lenders` extends the list of lenders. A `fast` model is the hashed one alone.
+    A `fast` model is the hashed one alone.
     """
 
     def __init__(
-        self,
-        files: Mapping[str, bytes],
-        lenders: Path | None = None,
-        origin: str = "The model",
-        *,
-        fast: bool = False,
+        self, files: Mapping[str, bytes], origin: str = "The model", *, fast: bool = False
     ) -> None:
         self.manifest, arrays, self.encoder, self._files = storage.decode(files, origin, fast=fast)
         self.name = self.manifest.name
         self.learned = frozenset(self.manifest.learned)
-        word_lists = msgspec.json.decode(arrays["word_lists"].data, type=WordLists)
+        lenders = arrays["lenders"].data if "lenders" in arrays else _LENDERS_1.read_bytes()
         self.reader = Reader(
-            word_lists, arrays["idf"].astype(np.float32), arrays["scripts"], lenders
+            msgspec.json.decode(arrays["word_lists"].data, type=WordLists),
+            msgspec.json.decode(lenders, type=list[Phrase]),
+            self.manifest.added_lenders,
+            arrays["idf"].astype(np.float32),
+            arrays["scripts"],
         )
         self.classifiers = {
             question: Classifier.from_arrays(question, info, arrays)
@@ -70,9 +74,29 @@ class Model:
     def load(
         cls, folder: Path | None = None, lenders: Path | None = None, *, fast: bool = False
     ) -> "Model":
-        """Load a saved model, or the packaged one."""
+        """Load a saved model, or the packaged one, and add any `lenders` to it."""
         folder = folder or DEFAULT
-        return cls(storage.Folder(folder), lenders, f"The model in {folder}", fast=fast)
+        model = cls(storage.Folder(folder), f"The model in {folder}", fast=fast)
+        return model.with_lenders(lenders)
+
+    def lenders_lacking(self, path: Path | None) -> tuple[Phrase, ...]:
+        """The spellings in a user's list of lenders that have not been added to this model."""
+        added = set(self.manifest.added_lenders)
+        return tuple(each for each in phrases_of(read_lenders(path)) if each not in added)
+
+    def with_lenders(self, path: Path | None) -> "Model":
+        """The model that also knows these lenders. It answers otherwise, so has another name."""
+        if not (lacking := self.lenders_lacking(path)):
+            return self
+        added = self.manifest.added_lenders + lacking
+        name = f"{self.name}-lenders-{crc32(msgspec.json.encode(added)):08x}"
+        manifest = replace(self.manifest, name=name, added_lenders=added)
+        return Model(storage.with_manifest(manifest, self._files[storage.ARRAYS], self.encoder))
+
+    def is_trained_as(self, other: "Model") -> bool:
+        """Whether two models are the same, but for any lenders added since."""
+        names = (self._files.keys() | other._files.keys()) - {storage.MANIFEST}
+        return all(self._files.get(name) == other._files.get(name) for name in names)
 
     @classmethod
     def assemble(
@@ -80,18 +104,18 @@ class Model:
         manifest: Manifest,
         reader: Reader,
         classifiers: Mapping[Question, Classifier],
-        lenders: Path | None = None,
         encoder: Encoder | None = None,
     ) -> "Model":
         """Make a model from trained parts, by way of its files, so that saving changes nothing."""
         arrays: storage.Arrays = {
             "word_lists": np.frombuffer(msgspec.json.encode(reader.word_lists), np.uint8),
+            "lenders": np.frombuffer(msgspec.json.encode(reader.lenders), np.uint8),
             "idf": reader.idf.astype(np.float16),
             "scripts": reader.scripts,
         }
         for question, classifier in classifiers.items():
             arrays |= classifier.arrays(question)
-        return cls(storage.encode(manifest, arrays, encoder), lenders)
+        return cls(storage.encode(manifest, arrays, encoder))
 
     def files(self) -> dict[str, bytes]:
         return dict(self._files)
@@ -146,11 +170,11 @@ class Scored:
         return np.asarray(~self.reading.readable | (chances.max(axis=1) < SURE))
 
     def predictions(self, corrections: Corrections) -> list[Prediction]:
-        model, classes = self._model, self._model.classes
+        classes = self._model.classes
         best, chances = self.answers("label", corrections.get("label", 0.0))
         columns = (best.tolist(), self.is_unsure(chances).tolist(), self.asked.tolist())
         predictions = [
-            Prediction(classes[label], {}, review, [], asked, topic, of_topic, level, of_risk)
+            Prediction(classes[label], {}, review, asked, topic, of_topic, level, of_risk)
             for label, review, asked, topic, of_topic, level, of_risk in zip(
                 *columns,
                 *self._named("topic", corrections),
@@ -162,10 +186,6 @@ class Scored:
         for name, column in zip(classes, chances.round(4).T.tolist(), strict=True):
             for prediction, chance in zip(predictions, column, strict=True):
                 prediction.probabilities[name] = chance
-        for row, lender in self.reading.lenders.tolist():
-            name = model.reader.lender_names[lender]
-            if name not in predictions[row].banks:
-                predictions[row].banks.append(name)
         return predictions
 
     def _named(

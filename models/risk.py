@@ -8,7 +8,7 @@ from models.arrays import Doubles, Ints
 from models.questions import NO_RISK, SERIOUS, WATCH
 
 # What it costs to miss an item of each level, where a false alarm costs 1.
-_MISS_COST = {NO_RISK: 0.0, WATCH: 1.4, SERIOUS: 4.0}
+_MISS_COST = {NO_RISK: 0.0, WATCH: 1.3, SERIOUS: 7.0}
 # Once there is a risk, how much more it costs to call a serious item `watch` than the reverse.
 _SERIOUS_WEIGHT = {NO_RISK: 0.0, WATCH: 1.0, SERIOUS: 1.5}
 

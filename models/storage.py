@@ -165,7 +165,8 @@ def _sha256(*parts: bytes) -> str:
 
 
 def _checksum(manifest: Manifest, arrays: bytes) -> str:
-    return _sha256(arrays, msgspec.json.encode([manifest.questions, manifest.encoder]))
+    inputs = [manifest.questions, manifest.encoder, manifest.added_lenders]
+    return _sha256(arrays, msgspec.json.encode(inputs))
 
 
 def _encoder_checksum(encoder: Encoder) -> str:

@@ -12,8 +12,14 @@ KIND_OF_TOPIC: dict[str | None, Kind] = {
     "advice": "consumer",
     "roundup": "roundup",
 }
-# Readers hide the other kinds, so news that is taken for one costs more than the reverse.
-_LEAST_PROBABILITY = 0.5
+# Readers hide the other kinds, so news that is taken for one costs more than the reverse. It is
+# most often taken for a price move, since many stories begin with one.
+_LEAST_PROBABILITY: dict[Kind, float] = {
+    "price_tick": 0.85,
+    "tip": 0.6,
+    "consumer": 0.6,
+    "roundup": 0.6,
+}
 
 
 class Answered(Protocol):
@@ -29,6 +35,6 @@ class Answered(Protocol):
 
 def kind_of(answers: Answered) -> Kind:
     """The kind that a topic stands for, if the topic is likely enough and there is no risk."""
-    if (answers.topic_probability or 0) < _LEAST_PROBABILITY or answers.risk not in (None, NO_RISK):
-        return "news"
-    return KIND_OF_TOPIC.get(answers.topic, "news")
+    kind = KIND_OF_TOPIC.get(answers.topic)
+    is_likely = kind and (answers.topic_probability or 0) >= _LEAST_PROBABILITY[kind]
+    return kind if kind and is_likely and answers.risk in (None, NO_RISK) else "news"

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from models.data import tables
-from models.data.columns import Vocabulary
+from models.data.columns import Vocabulary, match_columns
 
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\0"  # for a bare list of headlines, whose commas separate nothing
@@ -45,6 +45,15 @@ def delimited_records(
             error = f"it has {len(cells)} cells, but the header has {width}"
             cells = [*cells[: width - 1], ", ".join(cells[width - 1 :])]
         yield "", number, dict(zip_longest(names, cells[:width], fillvalue="")), error
+
+
+def is_plain_list(opening: list[str], vocabulary: Vocabulary) -> bool:
+    """Whether these lines have no header, and too few separators to be a table that lacks one."""
+    filled = [line.strip().strip(",;") for line in opening if line.strip()]
+    cells = (re.split(f"[{_SEPARATORS}]", line) for line in filled)
+    if any(match_columns(each, vocabulary, {}) for each in cells):
+        return False
+    return 2 * sum(bool(re.search(r"[\t;|]|,(?!\s)", line)) for line in filled) <= len(filled)
 
 
 def _split(

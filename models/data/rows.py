@@ -14,13 +14,21 @@ from typing import Any
 import msgspec
 
 from models.data.columns import ARTICLE_COLUMNS, Vocabulary, match_columns
-from models.data.delimited import delimited_records
-from models.data.tables import HEADER_ROWS, NOT_UTF8, Record, as_text, replace_undecoded
+from models.data.delimited import delimited_records, is_plain_list
+from models.data.tables import (
+    HEADER_ROWS,
+    NOT_UTF8,
+    UNDECODED_BYTE,
+    Record,
+    as_text,
+    replace_undecoded,
+)
 from models.errors import DataError
 
 MAX_LINE = 10_000_000  # characters
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COMMENT = re.compile(r"\s*#(?![\w ]*[,;\t|]\S)(?!\d)")  # but not a column or an id such as #12
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
@@ -45,11 +53,13 @@ def read_rows(
     *,
     encoding: str | None = None,
     vocabulary: Vocabulary = ARTICLE_COLUMNS,
+    plain_list: str | None = None,
 ) -> Iterator[Row]:
     """Yield each row that isn't blank. The content tells the format, and `-` is standard input.
 
     `columns` maps a field to its column, where that has an unusual name. A bad row comes with its
-    `error`; a file that can't be read at all raises `DataError`.
+    `error`; a file that can't be read at all raises `DataError`. With `plain_list`, a text file
+    may have comments, and one with no header is a list of values for that column.
     """
     told = columns or {}
     origin = "standard input" if str(path) == "-" else str(path)
@@ -61,7 +71,7 @@ def read_rows(
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
             assert isinstance(file, io.BufferedReader)
-            records, tabular = _records(file, encoding, vocabulary, told)
+            records, tabular = _records(file, encoding, vocabulary, told, plain_list)
             for sheet, number, record, error in records:
                 fields = {}
                 for field, name in locate(tuple(record)):
@@ -75,7 +85,11 @@ def read_rows(
 
 
 def _records(
-    file: io.BufferedReader, encoding: str | None, vocabulary: Vocabulary, told: Mapping[str, str]
+    file: io.BufferedReader,
+    encoding: str | None,
+    vocabulary: Vocabulary,
+    told: Mapping[str, str],
+    plain_list: str | None,
 ) -> tuple[Iterator[Record], bool]:
     """The file's records, and whether they are a table's."""
     start = file.peek(4)
@@ -90,6 +104,8 @@ def _records(
     except LookupError as error:
         raise DataError(f"there is no encoding named {encoding!r}") from error
     lines = _lines(text)
+    if plain_list:
+        lines = ("\n" if _COMMENT.match(line) else line for line in lines)
     opening = list(islice(lines, HEADER_ROWS))
     first = next(filter(None, map(str.strip, opening)), "")
     if any(re.search("\0.\0.\0", line) for line in opening):
@@ -99,7 +115,16 @@ def _records(
     # A cut or stray first line must not hide what the rest are.
     if first.startswith("{") or 2 * sum(line.startswith('{"') for line in opening) > len(opening):
         return _json_records(chain(opening, lines)), False
+    if plain_list and is_plain_list(opening, vocabulary):
+        return _listed(chain(opening, lines), plain_list), True
     return delimited_records(opening, lines, vocabulary, told) if first else iter(()), True
+
+
+def _listed(lines: Iterator[str], column: str) -> Iterator[Record]:
+    for number, line in enumerate(lines, 1):
+        if value := re.sub(r"(^|\s)#(\s.*|\D.*)?$", "", line.strip()).strip(' ",;'):
+            error = NOT_UTF8 if UNDECODED_BYTE.search(value) else None
+            yield "", number, {column: replace_undecoded(value)}, error
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[str]:

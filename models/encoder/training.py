@@ -19,8 +19,8 @@ from models.training.blend import fit_blend
 from models.training.holdout import Task
 
 MIN_EXAMPLES = 1_000
-ASKED_SHARE = 0.3  # of the held-out examples, for each question
-_MOST_SURE = 0.99  # however easy the examples are, it is not asked about one surer than this
+# The encoder is asked when the hashed model is less sure than this. Asking more gains nothing.
+_SURE: dict[Question, float] = {"label": 0.9, "topic": 0.8, "risk": 0.95}
 _MOST_HELD = 0.2  # of the examples
 
 
@@ -80,13 +80,15 @@ def _check(examples: int, tasks: Mapping[Question, Task]) -> None:
         )
 
 
-def choose_blend(first_score: int, hashed: Floats, opinions: Floats, labels: Ints) -> Blend:
+def choose_blend(
+    question: Question, first_score: int, hashed: Floats, opinions: Floats, labels: Ints
+) -> Blend:
     """Weigh one question's hashed scores against the encoder's, which begin at `first_score`."""
     weights, bias = fit_blend(np.stack([hashed, opinions]), labels)
     sureness = softmax(hashed).max(axis=1)
     blend = Blend(
         first_score=first_score,
-        threshold=round(min(float(np.quantile(sureness, ASKED_SHARE)), _MOST_SURE), 4),
+        threshold=_SURE[question],
         hashed_weight=round(float(weights[0]), 4),
         encoder_weight=round(float(weights[1]), 4),
         bias=tuple(round(each, 4) for each in bias.tolist()),

@@ -9,20 +9,11 @@ import numpy as np
 
 from models.arrays import Bytes, Flags, Floats, Ints
 from models.compiled import kernel
-from models.features.tags import Matches, TaggedPhrases
 from models.features.vectors import DIMENSIONS, FIELD_COUNT, URL, Features, vectorize
-from models.names.lenders import (
-    ARM,
-    FIRST_FREE_BIT,
-    LENDER,
-    MAYBE_LENDER,
-    NOBODY,
-    REGULATOR,
-    Phrase,
-    read_lenders,
-)
+from models.names.lenders import ARM_PHRASES, PACKAGED, phrases_of, read_lenders
+from models.names.matcher import Matcher, Phrase
 from models.text import Text, batches
-from models.text.tokens import NO_SCRIPT, SCRIPTS, tokenize
+from models.text.tokens import GAP, NO_SCRIPT, SCRIPTS, tokenize
 
 # Phrases by list. A list's name begins with "india.", "abroad." or "topic.".
 WordLists = dict[str, list[str]]
@@ -35,7 +26,6 @@ class Reading(NamedTuple):
 
     features: Features
     readable: Flags  # has words, most of them in a script that the model knows
-    lenders: Ints  # pairs of a row and a position in `Reader.lender_names`
 
 
 def packaged_word_lists() -> WordLists:
@@ -57,27 +47,31 @@ def scripts_of(texts: Sequence[Text]) -> Flags:
 
 
 class Reader:
-    """A model's word lists, IDF and known scripts, and the reading of texts with them."""
+    """A model's word lists, lenders, IDF and known scripts, and the reading of texts with them.
+
+    `added` are the lenders that a user has added to the model's.
+    """
 
     def __init__(
-        self, word_lists: WordLists, idf: Floats, scripts: Flags, lenders: Path | None = None
+        self,
+        word_lists: WordLists,
+        lenders: Sequence[Phrase],
+        added: Sequence[Phrase],
+        idf: Floats,
+        scripts: Flags,
     ) -> None:
-        self.word_lists, self.idf, self.scripts = word_lists, idf, scripts
-        tags = {name: 1 << bit for bit, name in enumerate(word_lists, FIRST_FREE_BIT)}
-        self.lender_names, phrases = read_lenders(lenders)
-        phrases += [Phrase(text, tags[name]) for name in tags for text in word_lists[name]]
-        self._phrases = TaggedPhrases(phrases)
-        self._india = (
-            LENDER | ARM | REGULATOR | sum(tags[n] for n in tags if n.startswith("india."))
-        )
-        self._abroad = sum(tags[name] for name in tags if name.startswith("abroad."))
-        self._lending = LENDER | REGULATOR | tags["topic.bank"] | tags["topic.lending"]
+        self.word_lists, self.lenders, self.idf, self.scripts = word_lists, lenders, idf, scripts
+        self._matcher = Matcher([*lenders, *added], word_lists, for_model=True, punctuation=GAP)
+        self._abroad = self._matcher.tags_of("abroad.")
 
     @classmethod
-    def fit(cls, texts: Sequence[Text], lenders: Path | None = None) -> "Reader":
+    def fit(cls, texts: Sequence[Text], added: Sequence[Phrase] = ()) -> "Reader":
         """Learn from these texts how rare each feature is, and which scripts are in use."""
-        flat = np.ones(DIMENSIONS, np.float32)
-        reader = cls(packaged_word_lists(), flat, scripts_of(texts), lenders)
+        lenders, flat = (
+            [*ARM_PHRASES, *phrases_of(read_lenders(PACKAGED))],
+            np.ones(DIMENSIONS, np.float32),
+        )
+        reader = cls(packaged_word_lists(), lenders, added, flat, scripts_of(texts))
         holders = np.zeros(DIMENSIONS, np.int64)
         for batch in batches(texts):
             np.add.at(holders, reader.read(batch).features.indices, 1)
@@ -88,11 +82,10 @@ class Reader:
 
     def read(self, texts: Sequence[Text]) -> Reading:
         tokens = tokenize(_strings(texts), for_model=True)
-        matches = self._phrases.find(tokens)
+        matches, _ = self._matcher.find(tokens, FIELD_COUNT, URL)
         return Reading(
-            Features(*vectorize(tokens, matches, self._india, self._abroad, self.idf)),
+            Features(*vectorize(tokens, matches, self._matcher.india, self._abroad, self.idf)),
             _readable(tokens.starts, tokens.scripts, self.scripts),
-            _lenders(matches, self._lending),
         )
 
 
@@ -114,21 +107,3 @@ def _readable(starts: Ints, scripts: Bytes, known: Flags) -> Flags:
                 lead += 1 if known[scripts[at]] else -1
         readable[row] = lead > 0
     return readable
-
-
-@kernel
-def _lenders(matches: Matches, lending: int) -> Ints:
-    """Each lender named in a text. An ambiguous name counts only beside a word about lending."""
-    pairs = np.empty((len(matches.tags), 2), np.int64)
-    count = 0
-    for row in range((len(matches.starts) - 1) // FIELD_COUNT):
-        found = range(matches.starts[row * FIELD_COUNT], matches.starts[row * FIELD_COUNT + URL])
-        tags = 0
-        for match in found:
-            tags |= matches.tags[match]
-        for match in found:
-            sure = tags & lending or not matches.tags[match] & MAYBE_LENDER
-            if matches.lenders[match] != NOBODY and sure:
-                pairs[count, 0], pairs[count, 1] = row, matches.lenders[match]
-                count += 1
-    return pairs[:count]

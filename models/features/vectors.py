@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, Ints32
 from models.compiled import kernel, prefetch
-from models.features.tags import Matches
+from models.names.matcher import Matches
 from models.text.tokens import GAP, NO_SCRIPT, SLASH, Tokens
 
 _BITS = 19

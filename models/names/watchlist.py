@@ -1,98 +1,81 @@
-"""Reads a watchlist, and finds its names in texts as whole words."""
+"""Reads a watchlist: a table of companies, or a plain list of names."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from operator import attrgetter
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
+from msgspec import Struct
 
-from models.data.columns import plain
-from models.data.rows import read_rows
+from models.data.columns import match_columns, plain
+from models.data.rows import Row, read_rows
 from models.data.tables import as_text
 from models.errors import DataError
-from models.text import Text
-from models.text.phrases import Phrases, runs
-from models.text.tokens import GLUED, tokenize
 
-MAX_SPELLINGS = 1_000_000
 MAX_NAME_CHARACTERS = 300
 
 _COLUMNS = {
     "name": (
-        "name", "names", "company", "companyname", "borrower", "borrowername", "entity",
-        "entityname", "customername", "legalname", "counterparty",
+        "name", "names", "company", "companyname", "nameofcompany", "nameofthecompany", "borrower",
+        "borrowername", "nameofborrower", "nameoftheborrower", "entity", "entityname",
+        "customername", "accountname", "legalname", "counterparty", "issuer", "issuername",
+        "obligor", "securityname", "scripname", "scname", "fininstrmnm",
     ),
     "aliases": ("aliases", "alias", "aka", "alsoknownas", "othernames"),
     "id": ("id", "ownid", "ourid", "borrowerid", "customerid", "companyid", "entityid", "code"),
+    "symbol": ("symbol", "nsesymbol", "ticker", "securityid", "scripid", "tckrsymb"),
+    "isin": ("isin", "isinnumber", "isinno", "isincode"),
+    "exclude": ("exclude", "excludes", "excluded", "exclusions", "excludephrases", "except", "not"),
 }  # fmt: skip
-_LEGAL_FORM = re.compile(
-    r"(?:[\s,]+\(?(?:ltd|limited|pvt|private|p|llp|inc|plc|llc)\b[.)]*|(?<=\.)(?:ltd|limited)\.?)+$",
-    re.IGNORECASE,
-)
-_ALIAS_SEPARATOR = re.compile(
-    r"[;|\n]|,(?!\s*(?:ltd|limited|pvt|llp|inc|plc|llc)\b)", re.IGNORECASE
-)
-_texts_of = attrgetter("title", "summary", "body")
+_SEPARATOR = re.compile(r"[;|\n]|,(?!\s*(?:ltd|limited|pvt|llp|inc|plc|llc)\b)", re.IGNORECASE)
+_BLANKS = ("N/A", "NA", "NIL")
 
 
-class Watchlist:
-    def __init__(self, path: Path) -> None:
-        numbers: dict[str, int] = {}
-        spellings, owners = [], []
-        for own_id, name in _read(path):
-            for spelling in _spellings(name):
-                spellings.append(spelling)
-                owners.append(numbers.setdefault(own_id, len(numbers)))
-            if len(spellings) > MAX_SPELLINGS:
-                raise DataError(f"{path} has more than {MAX_SPELLINGS:,} spellings of names")
-        self.ids = list(numbers)
-        self._phrases, self._owners = Phrases(runs(tokenize(spellings))), np.array(owners, np.int64)
+class Watched(Struct, gc=False):
+    """A row of a watchlist."""
 
-    def matches(self, texts: Sequence[Text]) -> list[list[str]]:
-        """For each text, the ids of the names in it, in order of appearance."""
-        tokens = tokenize(list(chain.from_iterable(map(_texts_of, texts))))
-        strings, first, after, phrases = self._phrases.find(tokens)
-        # "Network" is not in "Network18". The last token wraps to the first, which is never glued.
-        is_whole = (tokens.marks[first] | tokens.marks.take(after, mode="wrap")) & GLUED == 0
-        rows, owners = strings[is_whole] // 3, self._owners[phrases[is_whole]]
-        ids: list[list[str]] = [[] for _ in texts]
-        for row, owner in dict.fromkeys(zip(rows.tolist(), owners.tolist(), strict=True)):
-            ids[row].append(self.ids[owner])
-        return ids
+    id: str
+    name: str
+    aliases: list[str]
+    excluded: list[str]
+    symbol: str
+    isin: str
+    columns: dict[str, str]  # the list's own, such as an exposure
 
 
-def _read(path: Path) -> Iterator[tuple[str, str]]:
-    """Each name and alias, after its id."""
+def read_watchlist(path: Path) -> list[Watched]:
     # An editor empties the file before it writes. A list with no names still has its header.
     if path.is_file() and not path.stat().st_size:
-        raise DataError(f"{path} is empty: it needs a header, such as id,name,aliases")
-    for row in read_rows(path, vocabulary=_COLUMNS):
-        name = " ".join(row.fields.get("name", "").replace("\0", " ").split())
+        raise DataError(f"{path} is empty: it needs names, or a header such as id,name,aliases")
+    return list(_watched(read_rows(path, vocabulary=_COLUMNS, plain_list="name")))
+
+
+def _watched(rows: Iterator[Row]) -> Iterator[Watched]:
+    heads: tuple[str, ...] = ()
+    for row in rows:
+        get, record = row.fields.get, row.record
+        if heads != tuple(record):
+            heads = tuple(record)
+            # "Alias 1", "Alias 2" and so on.
+            more = [head for head in heads if plain(head).startswith("alias")]
+            used = {*more, *match_columns(heads, _COLUMNS, {}).values()}
+            own = [head for head in heads if head not in used and not head.startswith("(column ")]
+        name = " ".join(get("name", "").replace("\0", " ").split())
         if row.error or not any(map(str.isalnum, name)):
             lacks = "it has no name" if "name" in row.fields else "no column is headed `name`"
-            raise DataError(f"{path}, {row.place}: {row.error or lacks}")
-        # "Alias 1", "Alias 2" and so on.
-        more = (
-            as_text(cell) for head, cell in row.record.items() if plain(head).startswith("alias")
-        )
-        cells = "|".join([row.fields.get("aliases", ""), *more])
-        for alias in dict.fromkeys((name, *_ALIAS_SEPARATOR.split(cells))):
-            if len(alias) > MAX_NAME_CHARACTERS:
-                raise DataError(
-                    f"{path}, {row.place}: a name is longer than {MAX_NAME_CHARACTERS} characters"
-                )
-            if any(map(str.isalnum, alias)) and alias.strip().upper() not in ("N/A", "NA", "NIL"):
-                yield row.fields.get("id") or name, alias.strip()
+            raise DataError(f"{row.file}, {row.place}: {row.error or lacks}")
+        aliases = _split("|".join([get("aliases", ""), *(as_text(record[head]) for head in more)]))
+        excluded = _split(get("exclude", ""))
+        symbol, isin = ("".join(_split(get(field, ""))[:1]).upper() for field in ("symbol", "isin"))
+        if max(map(len, (name, symbol, *aliases, *excluded))) > MAX_NAME_CHARACTERS:
+            raise DataError(
+                f"{row.file}, {row.place}: a name is longer than {MAX_NAME_CHARACTERS} characters"
+            )
+        columns = {head: as_text(record[head]).strip() for head in own}
+        yield Watched(get("id") or symbol or name, name, aliases, excluded, symbol, isin, columns)
 
 
-def _spellings(name: str) -> set[str]:
-    """The ways to write a name: without "Pvt Ltd", unless that would leave only one word."""
-    short = _LEGAL_FORM.sub("", name)
-    if short == name or len(short.split()) > 1:
-        names = {short}
-    else:
-        forms = ("Ltd", "Limited", "Pvt Ltd", "Private Limited")
-        names = {name, *(f"{short} {form}" for form in forms)}
-    return names | {re.sub(r"[,;:!]|\.\s|\s-\s", " ", each) for each in names}
+def _split(cell: str) -> list[str]:
+    if not cell:
+        return []
+    parts = dict.fromkeys(map(str.strip, _SEPARATOR.split(cell)))
+    return [each for each in parts if any(map(str.isalnum, each)) and each.upper() not in _BLANKS]

@@ -58,7 +58,10 @@ class Kinds:
                     phrases += [run for run, _ in found]
                     needs += [(len(is_unless), string, edges) for _, edges in found]
                     is_unless.append(unless)
-        self._phrases, self._needs = Phrases(phrases), np.array(needs, np.int64).reshape(-1, 3)
+        self._phrases, self._needs = (
+            Phrases.of_runs(phrases),
+            np.array(needs, np.int64).reshape(-1, 3),
+        )
         # The last rule has one condition, which always holds.
         self._starts = np.array([*starts, len(is_unless)])
         self._is_unless = np.array([*is_unless, True])

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from models.names.lenders import ARM_WORD, NOBODY, read_lenders
+from models.names.lenders import PACKAGED, read_lenders
 from models.text.phrases import Phrases, runs
 from models.text.tokens import tokenize
 
@@ -60,7 +60,7 @@ class Lexicon:
         with np.load(RARITY) as arrays:
             self.rarity = arrays["rarity"]
         self.choices = self._define_sides(lists["sides"])
-        self.phrases = Phrases(list(self._meanings))
+        self.phrases = Phrases.of_runs(list(self._meanings))
         self.meanings = np.array(
             [
                 tuple(meaning.get(field, 0) for field in MEANING.names or ())
@@ -70,12 +70,9 @@ class Lexicon:
         )
 
     def _define_lenders(self, extra: Path | None) -> None:
-        names, phrases = read_lenders(extra)
-        tokens = tokenize([phrase.text for phrase in phrases])
-        for phrase, run in zip(phrases, runs(tokens), strict=True):
-            if phrase.tags != ARM_WORD:
-                term = 0 if phrase.lender == NOBODY else lender_term(names[phrase.lender])
-                self._meanings[run] = {"term": term}
+        listed = [(row, each.text) for row in read_lenders(PACKAGED, extra) for each in row.phrases]
+        for (row, _), run in zip(listed, runs(tokenize([text for _, text in listed])), strict=True):
+            self._meanings[run] = {"term": lender_term(row.name) if row.is_lender else 0}
 
     def _define_sides(self, choices: dict[str, list[str]]) -> np.ndarray:
         """Returns the bits of each choice."""

@@ -155,7 +155,7 @@ def _sketch(
     meanings: NDArray[np.void],
     rarity: Bytes,
 ) -> None:
-    starts, words, _, marks, scripts, offsets, letters = tokens
+    starts, words, _, marks, scripts, offsets, letters, _ = tokens
     # The meaning of the longest phrase at each token, and where that ends.
     longest, ends = np.zeros(len(marks), np.int32), np.arange(1, len(marks) + 1)
     for match, first in enumerate(found.first):

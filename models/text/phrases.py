@@ -23,21 +23,29 @@ class Found(NamedTuple):
 
 
 class Phrases:
-    """A list of phrases, each as `runs` gives it."""
+    """A list of phrases. Phrase i is `words[ends[i]:ends[i + 1]]`, as `runs` would give it."""
 
-    def __init__(self, phrases: Sequence[Sequence[int]]) -> None:
-        ends = np.cumsum([0, *map(len, phrases)])
-        words = np.fromiter(chain.from_iterable(phrases), np.uint64)
+    def __init__(self, words: Hashes, ends: Ints) -> None:
         size = 1 << (3 * len(words) + 1).bit_length()
         # An open-addressed table of phrases and their beginnings. Equal phrases are chained.
         self._table = (
             np.zeros(size, np.uint64),
             np.full(size, _NONE, np.int32),
-            np.full(len(phrases), _NONE, np.int32),
+            np.full(len(ends) - 1, _NONE, np.int32),
         )
         _fill(*self._table, ends, words)
         self._may_begin = np.zeros(size, np.bool_)
-        self._may_begin[[phrase[0] % size for phrase in phrases if phrase]] = True
+        self._may_begin[words[ends[:-1][np.diff(ends) > 0]] % size] = True
+
+    @classmethod
+    def of_runs(cls, phrases: Sequence[Sequence[int]]) -> "Phrases":
+        ends = np.cumsum([0, *map(len, phrases)])
+        return cls(np.fromiter(chain.from_iterable(phrases), np.uint64), ends)
+
+    @classmethod
+    def of_tokens(cls, tokens: Tokens, punctuation: int = BREAK) -> "Phrases":
+        """A phrase for each string."""
+        return cls(_mixed(tokens, punctuation), tokens.starts)
 
     def find(self, tokens: Tokens, punctuation: int = BREAK) -> Found:
         """A match has the marks in `punctuation` between its words just where its phrase does."""
@@ -47,11 +55,14 @@ class Phrases:
 
 def runs(tokens: Tokens, punctuation: int = BREAK) -> list[tuple[int, ...]]:
     """Each string as a phrase: its words' hashes, with any `punctuation` between them mixed in."""
-    words, mixed = tokens.words.tolist(), (tokens.words ^ tokens.marks & punctuation).tolist()
-    return [
-        (words[start], *mixed[start + 1 : end]) if start < end else ()
-        for start, end in pairwise(tokens.starts.tolist())
-    ]
+    mixed = _mixed(tokens, punctuation).tolist()
+    return [tuple(mixed[start:end]) for start, end in pairwise(tokens.starts.tolist())]
+
+
+def _mixed(tokens: Tokens, punctuation: int) -> Hashes:
+    between = tokens.marks & punctuation
+    between[tokens.starts[tokens.starts < len(between)]] = 0
+    return np.asarray(tokens.words ^ between)
 
 
 @kernel

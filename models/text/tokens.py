@@ -16,7 +16,8 @@ from models.compiled import inlined, kernel
 
 # A token's marks are bits. GAP holds the punctuation before it. BREAK is set if it opens a clause,
 # BREAK_AFTER if punctuation then closes one, and GLUED if it touches the token before, as in "Q1".
-GAP, BREAK, BREAK_AFTER, FIGURE, CAPITAL, GLUED = 3, 4, 8, 16, 32, 64
+# CAPITAL is set if it begins with one, and UPPER if it also ends with one: RBI, BoB, U.S.
+GAP, BREAK, BREAK_AFTER, FIGURE, CAPITAL, GLUED, UPPER = 3, 4, 8, 16, 32, 64, 128
 SPACE, PAUSE, COLON, SLASH = range(4)  # the gaps
 # A script is a block of 128 code points, counted from 1. Figures and signs have none.
 NO_SCRIPT, SCRIPTS = 0, 128
@@ -56,6 +57,7 @@ class Tokens(NamedTuple):
     scripts: Bytes
     offsets: Ints  # token i is spelled by letters[offsets[i]:offsets[i + 1]]
     letters: Ints32
+    places: Ints32  # for each token: where in its string it begins and ends
 
 
 def tokenize(strings: Sequence[str], *, for_model: bool = False) -> Tokens:
@@ -177,6 +179,14 @@ def _read_figure(kinds: Ints32, at: int, used: int) -> tuple[int, int, np.uint64
     return at, size, word
 
 
+@inlined
+def _case(points: NDArray[np.uint32], table: Ints32, first: int, size: int) -> int:
+    if not table[min(points[np.uint64(first)], _TABLE_END)] & 1:
+        return 0
+    last = table[min(points[np.uint64(first + size - 1)], _TABLE_END)]
+    return CAPITAL | UPPER if last & 1 or last >> 1 == _DOT else CAPITAL
+
+
 @kernel
 def _tokenize(
     points: NDArray[np.uint32], lengths: Ints, table: Ints32, for_model: bool
@@ -190,19 +200,20 @@ def _tokenize(
     starts, offsets = np.zeros(len(lengths) + 1, np.int64), np.empty(room + 1, np.int64)
     words, prefixes = np.empty(room, np.uint64), np.empty(room, np.uint64)
     marks, scripts = np.empty(room, np.uint8), np.empty(room, np.uint8)
+    places = np.empty((room, 2), np.int32)
     count = used = end = offsets[0] = 0
     for string, length in enumerate(lengths):
-        at, end, limit = end, end + length + 1, count + most
+        origin, at, end, limit = end, end, end + length + 1, count + most
         kinds[end - 1] = _END
         mark, glued_at, is_abbreviation = BREAK, -1, False
         while kinds[np.uint64(at)] != _END and count < limit:
             kind, glued, script = kinds[np.uint64(at)], GLUED * (at == glued_at), NO_SCRIPT
+            begin = at
             if kind >= _LETTER:
-                mark |= glued | CAPITAL * (table[min(points[np.uint64(at)], _TABLE_END)] & 1)
                 at, size, word, prefix = _read_word(kinds, at, used, for_model)
+                mark |= glued | _case(points, table, begin, size)
                 script = min(1 + (kind >> 7), SCRIPTS - 2)
                 glued_at, is_abbreviation = at, size <= _ABBREVIATION_LETTERS
-                at += kinds[np.uint64(at)] == SPACE
             elif kind >= _DIGIT:
                 mark |= glued | FIGURE
                 at, size, word = _read_figure(kinds, at, used)
@@ -225,8 +236,10 @@ def _tokenize(
                 continue
             slot = np.uint64(count)
             words[slot], prefixes[slot], marks[slot], scripts[slot] = word, prefix, mark, script
+            places[slot, 0], places[slot, 1] = begin - origin, at - origin
+            at += kinds[np.uint64(at)] == SPACE
             count, used, mark = count + 1, used + size, 0
             offsets[np.uint64(count)] = used
         starts[string + 1] = count
     found = words[:count], prefixes[:count], marks[:count], scripts[:count]
-    return starts, *found, offsets[: count + 1], kinds[:used]
+    return starts, *found, offsets[: count + 1], kinds[:used], places[:count]

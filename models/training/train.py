@@ -19,6 +19,7 @@ from models.features import Reader
 from models.features.reader import scripts_of
 from models.manifest import ClassifierInfo, Manifest
 from models.model import Model
+from models.names.lenders import phrases_of, read_lenders
 from models.questions import NO_RISK, NOUNS, QUESTIONS, RISKS, Question, answers_of
 from models.text import Example, Text
 from models.training.continued import fit_continued
@@ -50,13 +51,14 @@ def train(
     distinct = {(e.title, e.summary, e.body, e.label, e.topic, e.risk): e for e in examples}
     examples, before = list(distinct.values()), start.classifiers if start else {}
     tasks = _tasks(examples, before)
+    added = (*(start.manifest.added_lenders if start else ()), *phrases_of(read_lenders(lenders)))
     if start is None:
-        reader = Reader.fit([*examples, *unlabelled], lenders)
+        reader = Reader.fit([*examples, *unlabelled], added)
     elif unlabelled:
         raise DataError("Unlabelled texts can't be used when starting from another model")
     else:
-        scripts = start.reader.scripts | scripts_of(examples)
-        reader = Reader(start.reader.word_lists, start.reader.idf, scripts, lenders)
+        was, scripts = start.reader, start.reader.scripts | scripts_of(examples)
+        reader = Reader(was.word_lists, was.lenders, added, was.idf, scripts)
         learned |= start.learned
 
     texts, is_tuned = [*examples, *unlabelled], isinstance(encoder, Tuning)
@@ -83,7 +85,9 @@ def train(
             _, labels, hashed = fitted.reference
             opinions = taught(fitted.reference_examples[unseen])
             first = columns[question].start
-            blends[question] = choose_blend(first, hashed[unseen], opinions, labels[unseen])
+            blends[question] = choose_blend(
+                question, first, hashed[unseen], opinions, labels[unseen]
+            )
         info = ClassifierInfo(
             classes=task.classes,
             class_shares=task.class_shares,
@@ -97,8 +101,9 @@ def train(
         questions={question: each.info for question, each in classifiers.items()},
         started_from=start.name if start else None,
         learned=tuple(sorted(learned)),
+        added_lenders=added,
     )
-    return Model.assemble(manifest, reader, classifiers, lenders, runner)
+    return Model.assemble(manifest, reader, classifiers, runner)
 
 
 def _tasks(

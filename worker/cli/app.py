@@ -21,13 +21,14 @@ COMMANDS = {
     "export": ("export.export", "Print past events, or the labels, as JSON Lines or CSV."),
     "schema": ("schema.schema", "Print the JSON Schema of the messages."),
     "review": ("review.review", "Label the review queue, one item at a time."),
-    "label": ("label.label", "Confirm or correct an article's class."),
+    "label": ("label.label", "Confirm or correct an article's class, topic or risk."),
     "skip": ("label.skip", "Leave an item of the review queue to other labelers."),
     "undo": ("label.undo", "Withdraw a labeler's latest labels."),
     "import": ("label.import_labels", "Add a file's labels to the label log."),
     "classify": ("classify.classify", "Tag each row of a file, and print it with the answer."),
     "explain": ("explain.explain", "Tag one story, and show the words behind the answer."),
-    "train": ("train.train", "Fit a model to labelled rows, with any class names."),
+    "watchlist": ("watchlist.watchlist", "Show what each row of a watchlist will match."),
+    "train": ("train.train", "Fit a model to labelled rows, for class, topic and risk."),
     "evaluate": ("evaluate.evaluate", "Score a model on a labelled file."),
     "replay": ("replay.replay", "Simulate online learning over a labelled file."),
     "backup": ("backup.backup", "Save the label log and the models to a file."),
@@ -42,7 +43,7 @@ COMMANDS = {
 }
 
 # These stop when no one reads their output. The others finish their work and keep their status.
-_ONLY_PRINTING = ("tail", "export", "classify", "review")
+_ONLY_PRINTING = ("tail", "export", "classify", "review", "watchlist")
 _PLAIN: Any = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
 
 

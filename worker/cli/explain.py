@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
+from msgspec.structs import asdict
 from typer import Argument, Option
 
 from models import explaining
 from models.explaining import Evidence
 from models.model import Model
+from models.names.companies import Companies
 from models.text import Item
 from worker.cli.options import Json, with_settings
 from worker.cli.output import print_json, show
@@ -32,17 +34,19 @@ def explain(
     """
     model = Model.load(settings.model, settings.lenders, fast=settings.fast)
     prose = (part.encode(errors="replace").decode() for part in (text, summary, body, url))
-    result = explaining.explain(model, Item(*prose))
+    item = Item(*prose)
+    result = explaining.explain(model, item)
+    (names,) = Companies(settings.lenders).find([item], [result.label])
     if as_json:
-        print_json(result)
+        print_json(asdict(result) | {"banks": names.banks})
         return
     ranked = sorted(result.probabilities.items(), key=lambda pair: -pair[1])
     show(result.label + (" (needs review)" if result.needs_review else ""))
     show(", ".join(f"{name} {chance:.1%}" for name, chance in ranked[:5]))
     if result.second_opinion:
         show("The encoder gave a second opinion. The weights are the hashed model's alone.")
-    if result.banks:
-        show(f"Lenders: {', '.join(result.banks)}")
+    if names.banks:
+        show(f"Lenders: {', '.join(names.banks)}")
     if not result.words:
         show("", "The text has no words in a script that the model knows.")
         return

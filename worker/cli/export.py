@@ -5,12 +5,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from typer import BadParameter, Option
 
 from bankwire import Article, Client, Event, day_given, format_time
+from models.names.watchlist import read_watchlist
 from models.questions import QUESTIONS, Question, answer_key
 from worker.cli.options import REDIS, Json, with_options, with_settings
 from worker.cli.selection import Selection
@@ -25,7 +27,7 @@ _ARTICLE_COLUMNS = ("title", "summary", "body", "url", "source", "published", "i
 _LABEL_COLUMNS = ("label", "labeler", "labelled_at", "log_key", "topic", "risk")
 
 
-@with_settings(*REDIS, "lenders")
+@with_settings(*REDIS, "lenders", "watchlist")
 @with_options(Selection)
 def export(
     selection: Selection,
@@ -37,7 +39,10 @@ def export(
     as_csv: Annotated[bool, Option("--csv", help="CSV that is safe in a spreadsheet.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Print the events that are still kept, or the labels, as JSON Lines or CSV."""
+    """Print the events that are still kept, or the labels, as JSON Lines or CSV.
+
+    With --watchlist, events end with that list's own columns, such as an exposure.
+    """
     if as_csv and as_json:
         raise BadParameter("choose --csv or --json")
     if labels and (set(selection.given()) - {"label", "topic", "risk", "since", "until"}):
@@ -47,19 +52,39 @@ def export(
     wanted = selection.event_filter(settings)
     with connect(settings) as client:
         selection.spell_as_model(client)
-        rows: Iterable[object]
+        rows: Iterable[Row]
         columns: Sequence[str]
         if labels:
             rows = _labels(client, selection)
             columns = (*_ARTICLE_COLUMNS, *_LABEL_COLUMNS)
         else:
             events = client.history(selection.label, since=selection.since, until=selection.until)
-            rows = (event for event in events if wanted(event))
-            columns = Event.__struct_fields__
+            own = _OwnColumns(settings.watchlist)
+            rows = (own.added_to(event, as_csv=as_csv) for event in events if wanted(event))
+            columns = (*Event.__struct_fields__, *own.names.values())
         if as_csv:
-            _write_csv(columns, map(_plain, rows))
+            _write_csv(columns, rows)
         else:
             sys.stdout.buffer.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
+
+
+class _OwnColumns:
+    """A watchlist's own columns. Where several companies match, each has a part of the cell."""
+
+    def __init__(self, path: Path | None) -> None:
+        watched = read_watchlist(path) if path else []
+        self._cells = {row.id: row.columns for row in reversed(watched)}
+        taken = Event.__struct_fields__
+        heads = (head for row in watched for head in row.columns)
+        self.names = {head: f"watchlist_{head}" if head in taken else head for head in heads}
+
+    def added_to(self, event: Event, *, as_csv: bool) -> Row:
+        row = (
+            _plain(event) | {"companies": event.companies} if as_csv else msgspec.to_builtins(event)
+        )
+        for head, name in self.names.items():
+            row[name] = [self._cells.get(each, {}).get(head, "") for each in event.watchlist]
+        return row
 
 
 def _labels(client: Client, selection: Selection) -> Iterator[Row]:
@@ -97,5 +122,5 @@ def _write_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:
     sys.stdout.reconfigure(encoding="utf-8-sig", newline="")  # type: ignore[union-attr]
     # Quoted, so that a spreadsheet that also splits at ; or a tab finds no new cell in a text.
     writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(columns)
+    writer.writerow(map(spreadsheet_cell, columns))
     writer.writerows([spreadsheet_cell(row.get(name)) for name in columns] for row in rows)

@@ -6,6 +6,7 @@ from bankwire import Event
 from models.questions import NO_RISK
 from models.topics import KIND_OF_TOPIC
 from worker.cli.output import show
+from worker.wording import watched_names
 
 
 def print_headline(event: Event) -> None:
@@ -23,7 +24,7 @@ def print_headline(event: Event) -> None:
         *(["edited"] if event.reason == "edit" else []),
         *([] if event.first_of_story else ["copy"]),
         *([] if event.kind in ("news", KIND_OF_TOPIC.get(event.topic)) else [event.kind]),
-        *(f"watch {name}" for name in event.watchlist),
+        *(f"watch {name}" for name in watched_names(event)),
     ]
     source = f" ({event.source})" if event.source else ""
     noted = f" [{', '.join(notes)}]" if notes else ""

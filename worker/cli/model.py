@@ -15,7 +15,7 @@ commands = Typer()
 
 
 @commands.command()
-@with_settings(*REDIS)
+@with_settings(*REDIS, "lenders")
 def activate(
     settings: Settings,
     folder: Annotated[
@@ -23,11 +23,14 @@ def activate(
         Argument(metavar="[DIR]", help="A model made by `train`; else this release's default."),
     ] = None,
 ) -> None:
-    """Make a model the active one. Running workers switch to it without a restart."""
+    """Make a model the active one. Running workers switch to it without a restart.
+
+    With --lenders it also knows those, and has a name of its own.
+    """
     from models.model import Model
 
     with connect(settings) as client:
-        info = model_store.activate(client, Model.load(folder or settings.model))
+        info = model_store.activate(client, Model.load(folder or settings.model, settings.lenders))
     show(f"The active model is {info.name}")
 
 

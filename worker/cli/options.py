@@ -77,7 +77,7 @@ _OPTIONS: dict[str, tuple[Any, str | None, str]] = {
     "demo": (bool, None, "Use the demo: invented news, kept apart from live data."),
     "model": (Path | None, "DIR", "A model made by `train`, in place of the default one."),
     "lenders": (Path | None, "FILE", "More lenders to recognise."),
-    "watchlist": (Path | None, "FILE", "A CSV of names to watch: id, name, aliases."),
+    "watchlist": (Path | None, "FILE", "Companies to watch: a table, or a list of names."),
     "kinds": (Path | None, "FILE", "Rules for an article's kind, which go before its topic."),
     "fast": (bool, None, "Use the hashed model alone."),
     "desk_port": (int | None, "PORT", "The desk's port. By default 8470, or a free one."),

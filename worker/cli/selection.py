@@ -100,10 +100,14 @@ def _lenders_named(settings: Settings, names: list[str] | None) -> set[str]:
     """The names that events use for these lenders, in lower case."""
     if not names:
         return set()
-    from models.names.lenders import read_lenders
+    from models.names.forms import is_lender
+    from models.names.lenders import PACKAGED, read_lenders
+    from models.names.spellings import key_of, stem_of
 
-    lenders, phrases = read_lenders(settings.lenders)
-    known = {plain(each.text): lenders[each.lender] for each in phrases if each.lender >= 0}
+    # A lender that is known only by its form has the name that the news gives it.
+    known = {plain(name): stem_of(name) for name in names if is_lender(key_of(stem_of(name)))}
+    lenders = (row for row in read_lenders(PACKAGED, settings.lenders) if row.is_lender)
+    known |= {plain(each.text): row.name for row in lenders for each in row.phrases}
     for name in names:
         if plain(name) not in known:
             hint = "".join(

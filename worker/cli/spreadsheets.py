@@ -13,7 +13,11 @@ def spreadsheet_cell(value: object) -> object:
         return f"'{value}" if not value[:1].isalnum() and _FORMULA.match(value) else value
     if isinstance(value, dict):
         value = [f"{name}: {share}" for name, share in value.items()]
-    return spreadsheet_cell(" | ".join(value)) if isinstance(value, list) else value
+    if not isinstance(value, list):
+        return value
+    return spreadsheet_cell(
+        " | ".join(str(getattr(each, "name", each)) for each in value)
+    )  # companies
 
 
 def from_spreadsheet_cell(text: str) -> str:

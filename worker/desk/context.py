@@ -29,7 +29,7 @@ class Desk:
         self.client = client
         self.settings = settings
         self.index = Index(client)
-        self.model = ModelCopy(client, settings)
+        self.model = ModelCopy(client)
 
     def classes(self) -> tuple[str, ...]:
         model = active_model(self.client)

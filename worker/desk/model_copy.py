@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from bankwire import Article, Client
 from models.online.report import GuardReport
 from models.text import Item
-from worker.settings import Settings
 from worker.store.label_log import last_number
 from worker.store.model_store import active_model, fetch
 
@@ -41,9 +40,8 @@ class Opinion(NamedTuple):
 
 
 class ModelCopy:
-    def __init__(self, client: Client, settings: Settings) -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
-        self._settings = settings
         self._thread = ThreadPoolExecutor(1, "model-copy")
         self._learned: Learned | None = None
         self._syncing: Future[bool] | None = None
@@ -95,7 +93,7 @@ class ModelCopy:
             return None
         if learned is None or learned.info != info:
             # A second copy of the encoder would cost the daemon 200 MB.
-            model = fetch(client, info, self._settings.lenders, fast=True)
+            model = fetch(client, info, fast=True)
         elif learned.follow(client, number):
             return learned
         else:

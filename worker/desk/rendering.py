@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from bankwire import day_given
 from models.wording import counted
 from worker.desk.charts import INDIA
+from worker.wording import watched_names
 
 STATIC = Path(__file__).with_name("static")
 _COLOURS = 8
@@ -82,6 +83,7 @@ _templates.filters |= {
     "percent": "{:.0%}".format,
     # Browsers rewrite line breaks in form fields, and an id may hold any character.
     "quoted": partial(quote, safe=""),
+    "watched_names": watched_names,
     "web_link": web_link,
 }
 _templates.globals |= {

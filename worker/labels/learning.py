@@ -91,12 +91,17 @@ class Learning:
 
     def __init__(self, client: Client, folder: Path | None, lenders: Path | None) -> None:
         self._client = client
-        self._lenders = lenders
         self._builder = ThreadPoolExecutor(1, "rebuild")
         self._rebuild: Future[Learned] | None = None
         self._unusable: ModelInfo | None = None
         self._has_resumed = False
-        info, model = self._starting_model(folder)
+        info, model = self._starting_model(folder, lenders)
+        if model.lenders_lacking(lenders):
+            _log.warning(
+                "The lenders in %s are named in events, but the model %s doesn't know them all. "
+                "For them to count toward the class, run `bankwire model activate%s --lenders %s`",
+                *(lenders, info.name, f" {folder}" if folder else "", lenders),
+            )
         log = read_for_learning(client)
         label_log.note_withdrawn(client, log)
         self.current = Learned(info, model, log)
@@ -123,19 +128,20 @@ class Learning:
             finished, self._rebuild = self._rebuild, None
             self.current = finished.result()
 
-    def _starting_model(self, folder: Path | None) -> tuple[ModelInfo, Model]:
-        active = model_store.active_model(self._client)
+    def _starting_model(self, folder: Path | None, lenders: Path | None) -> tuple[ModelInfo, Model]:
+        active, own = model_store.active_model(self._client), None
         if folder or not active:
-            model = Model.load(folder, self._lenders)
-            active = model_store.activate(self._client, model, replace=False)
-            if active == model_store.describe(model):
-                return active, model
-            if folder:
-                raise BankwireError(
-                    f"the model in {folder} is not the active one, {active.name}: leave out "
-                    f"--model, or roll it out with `bankwire model activate {folder}`"
-                )
-        return active, model_store.fetch(self._client, active, self._lenders)
+            own = Model.load(folder, lenders)
+            active = model_store.activate(self._client, own, replace=False)
+            if active == model_store.describe(own):
+                return active, own
+        model = model_store.fetch(self._client, active)
+        if folder and own and not own.is_trained_as(model):
+            raise BankwireError(
+                f"the model in {folder} is not the active one, {active.name}: leave out "
+                f"--model, or roll it out with `bankwire model activate {folder}`"
+            )
+        return active, model
 
     def _start_rebuild(self, info: ModelInfo) -> None:
         if self._rebuild:
@@ -147,7 +153,7 @@ class Learning:
         model = self.current.live.model
         if info != self.current.info:
             try:
-                model = model_store.fetch(self._client, info, self._lenders)
+                model = model_store.fetch(self._client, info)
                 _log.info("Switching to the model %s", info.name)
             except ModelError as error:
                 _log.error("Staying with %s: %s", self.current.info.name, error)

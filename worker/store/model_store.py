@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -102,10 +101,10 @@ def roll_back(client: Client) -> ModelInfo:
     return _atomically(client, switch)
 
 
-def fetch(client: Client, info: ModelInfo, lenders: Path | None, *, fast: bool = False) -> "Model":
+def fetch(client: Client, info: ModelInfo, *, fast: bool = False) -> "Model":
     from models.model import Model
 
-    return Model(files_of(client, info), lenders, fast=fast)
+    return Model(files_of(client, info), fast=fast)
 
 
 def files_of(client: Client, info: ModelInfo) -> dict[str, bytes]:

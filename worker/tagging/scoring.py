@@ -1,15 +1,16 @@
 """Reads a batch of entries, and works out all that can be said of each without its story."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from bankwire import Article, Event, InvalidMessageError
 from models.model import Prediction
-from models.names.watchlist import Watchlist
+from models.names.companies import Companies, Names
 from models.stories.kinds import Kinds, kinds_of
 from models.stories.sketches import Sketcher, Sketches, opening_tokens
 from models.text.tokens import tokenize
@@ -34,7 +35,7 @@ class ScoredArticle(Struct, gc=False):
     prediction: Prediction
     frozen_label: str
     kind: str
-    watchlist: list[str]
+    names: Names
     model: str
     at: datetime
 
@@ -56,8 +57,9 @@ class ScoredArticle(Struct, gc=False):
             needs_review=prediction.needs_review,
             second_opinion=prediction.second_opinion,
             model=self.model,
-            banks=prediction.banks,
-            watchlist=self.watchlist,
+            banks=self.names.banks,
+            watchlist=self.names.watchlist,
+            companies=self.names.companies,  # type: ignore[arg-type]
             story=story,
             first_of_story=story == article_id,
             kind=self.kind,  # type: ignore[arg-type]
@@ -88,11 +90,15 @@ class ScoredBatch(NamedTuple):
 
 class Scorer:
     def __init__(self, settings: Settings) -> None:
-        self._watchlist = EditedFile(settings.watchlist, Watchlist) if settings.watchlist else None
+        read = partial(Companies, settings.lenders)
+        self._companies: Callable[[], Companies] = (
+            EditedFile(settings.watchlist, read).current if settings.watchlist else cache(read)
+        )
         self._kinds = EditedFile(settings.kinds, Kinds) if settings.kinds else None
         self._fast = settings.fast
         self.sketcher = Sketcher(settings.lenders)
         # Compile now, rather than while holding a batch.
+        self._companies().find([])
         self._empty = ScoredBatch([], self.sketcher.sketch(tokenize([]), [], [], []))
 
     def score(self, batch: Batch, learned: Learned) -> tuple[ScoredBatch, list[Refused]]:
@@ -121,23 +127,23 @@ class Scorer:
     def _score(self, by_entry: dict[bytes, Article], learned: Learned) -> ScoredBatch:
         # First, so that a faulty edit to either file is reported even while there is no news.
         rules = self._kinds.current() if self._kinds else None
-        watchlist = self._watchlist and self._watchlist.current()
+        companies = self._companies()
         if not (articles := list(by_entry.values())):
             return self._empty
         version, now = learned.version, datetime.now(UTC).replace(microsecond=0)
         predictions, frozen_labels = learned.live.predict(articles, fast=self._fast)
         tokens = opening_tokens(articles)
         kinds = kinds_of(predictions, rules, lambda: tokens)
-        watched = watchlist.matches(articles) if watchlist else [[] for _ in articles]
+        named = companies.find(articles, [prediction.label for prediction in predictions])
         rows = [
             ScoredArticle(
                 entry_id, article, article.key, prediction, frozen, kind, names, version, now
             )
             for entry_id, article, prediction, frozen, kind, names in zip(
-                by_entry, articles, predictions, frozen_labels, kinds, watched, strict=True
+                by_entry, articles, predictions, frozen_labels, kinds, named, strict=True
             )
         ]
         seconds = [(article.published or now).timestamp() for article in articles]
         sources = [article.source for article in articles]
-        banks = [prediction.banks for prediction in predictions]
+        banks = [names.banks for names in named]
         return ScoredBatch(rows, self.sketcher.sketch(tokens, seconds, sources, banks))

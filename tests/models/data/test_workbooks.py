@@ -3,7 +3,7 @@ import pytest
 from models.data.rows import read_rows
 from models.errors import DataError
 from models.names.lenders import read_lenders
-from models.names.watchlist import Watchlist
+from models.names.watchlist import read_watchlist
 from tests.models.data.excel import workbook
 
 
@@ -55,10 +55,10 @@ def test_a_named_label_column_does_not_make_a_summary_sheet_a_table(book):
 def test_lists_of_names_use_every_sheet_and_errors_name_it(book):
     first = [["Name", "Aliases"], ["Kestrel Finance", "KF"]]
     path = book(first, [["Name"], ["Osprey Leasing"]])
-    assert Watchlist(path).ids == ["Kestrel Finance", "Osprey Leasing"]
+    assert [row.id for row in read_watchlist(path)] == ["Kestrel Finance", "Osprey Leasing"]
     assert read_lenders(path)[0][-2:] == ["Kestrel Finance", "Osprey Leasing"]
     path = book(first, [["Aliases", "Name"], ["OL", ""]])
-    for read in (Watchlist, read_lenders):
+    for read in (read_watchlist, read_lenders):
         with pytest.raises(DataError, match="sheet 'S1', row 2: it has no name"):
             read(path)
 

@@ -132,7 +132,7 @@ def test_the_blend_weighs_an_encoder_by_its_skill(skill):
     hashed, opinions = (
         np.float32(each * np.eye(3)[labels] + random.normal(size=(2_000, 3))) for each in (2, skill)
     )
-    blend = choose_blend(0, hashed, opinions, labels)
+    blend = choose_blend("label", 0, hashed, opinions, labels)
     accuracy = blend.held_out_accuracy
     assert (blend.encoder_weight > blend.hashed_weight) == bool(skill)
     assert accuracy["both"] - accuracy["hashed"] > (0.05 if skill else -0.01)

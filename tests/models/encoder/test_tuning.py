@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from models.encoder import training
 from models.encoder.training import Tuning
+from models.ensemble import softmax
 from models.errors import DataError, ModelError
 from models.model import Model
 from models.text import Item
@@ -93,12 +94,11 @@ def test_one_encoder_learns_every_question_and_teaches_the_hashed_model(base, tm
     # Only the unlabelled texts have this word, and always beside words about sailing.
     unlabelled = [Item(f"{each.title} zorvan") for each in invent({"Sailing": 100}, seed=2)]
     model = train(rows, unlabelled=unlabelled, encoder=Tuning(base, tmp_path / "checkpoint.pt"))
-    scores = model.encoder.score(Item("mast keel jib tide the of a guide"))
-    answers = [
-        info.classes[scores[info.blend.columns].argmax()]
-        for info in model.manifest.questions.values()
-    ]
-    assert answers == ["Sailing", "sailing", "watch"]
+    scores = model.encoder.score_all(invent({"Sailing": 40, "Cooking": 40}, seed=1))
+    answers = {"label": "Sailing", "topic": "sailing", "risk": "watch"}
+    for question, info in model.manifest.questions.items():
+        chances = softmax(scores[:, info.blend.columns])[:, info.classes.index(answers[question])]
+        assert chances[:40].mean() > chances[40:].mean() + 0.1
     assert Model(model.files(), fast=True).classify([Item("zorvan")])[0].topic == "sailing"
     assert model.manifest.encoder.prompt.tokens == 48
 

@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from models.model import Model
+from models.names.companies import Companies
 from models.stories.index import CAPACITY, StoryIndex
 from models.stories.lexicon import IS_LENDER, lender_term
 from models.stories.sketches import SKETCH, Sketcher
@@ -22,16 +22,16 @@ def sketcher():
 
 
 @cache
-def model():
-    return Model.load(fast=True)
+def companies():
+    return Companies()
 
 
 def sketch(sketcher, texts, hours=None):
     """Each text is a title, and perhaps a summary after " || "."""
     strings = [part for text in texts for part in text.partition(" || ")[::2]]
     seconds = [1_800_000_000 + HOUR * each for each in hours or [0] * len(texts)]
-    predictions = model().classify(list(map(Item, strings[::2], strings[1::2])))
-    banks = [prediction.banks for prediction in predictions]
+    named = companies().find(list(map(Item, strings[::2], strings[1::2])))
+    banks = [names.banks for names in named]
     return sketcher.sketch(tokenize(strings), seconds, [""] * len(texts), banks)
 
 
@@ -106,7 +106,7 @@ def test_what_differs_in_substance_stays_apart(firsts, pair):
     ],
 )
 def test_a_story_has_the_lenders_that_its_event_has(sketcher, title, lenders):
-    assert model().classify([Item(title)])[0].banks == lenders
+    assert companies().find([Item(title)])[0].banks == lenders
     (terms,) = sketch(sketcher, [title])["terms"]
     found = {term >> 8 for term in terms.tolist() if term & IS_LENDER}
     assert found == {lender_term(name) >> 8 for name in lenders}

@@ -48,7 +48,7 @@ TEXTS = st.lists(st.sampled_from(["ab", "abc", "bc", "cd"]), min_size=1, max_siz
 
 @given(st.lists(TEXTS, max_size=8), st.lists(TEXTS, max_size=4))
 def test_phrases_are_found_wherever_a_regular_expression_finds_them(phrases, texts):
-    found = Phrases(runs(tokenize(phrases))).find(tokenize(texts))
+    found = Phrases.of_runs(runs(tokenize(phrases))).find(tokenize(texts))
     assert sorted(zip(found.strings.tolist(), found.phrases.tolist(), strict=True)) == [
         (row, number)
         for row, text in enumerate(texts)

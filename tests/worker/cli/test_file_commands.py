@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from models.errors import DataError
 from models.names.lenders import read_lenders
-from models.names.watchlist import Watchlist
+from models.names.watchlist import read_watchlist
 from tests.models.data.excel import workbook
 from tests.support import BANKWIRE, banking
 from worker.cli.app import app
@@ -70,7 +70,7 @@ def test_classify_writes_all_sheets_under_one_header(save):
 def test_the_encoding_option_is_named_only_where_there_is_one(save):
     path = save("name,title\nCafé Finance,Café opens".encode("cp1252"))
     assert "--encoding" in run("classify", path, "--fast").stderr
-    for read in (Watchlist, read_lenders):
+    for read in (read_watchlist, read_lenders):
         with pytest.raises(DataError, match=r"row 2: it is not UTF-8: save the file as UTF-8$"):
             read(path)
 

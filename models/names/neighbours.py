@@ -1,0 +1,130 @@
+"""Checks the words around a name, to tell a company from its namesakes and from longer names."""
+
+import numpy as np
+
+from models.arrays import Bytes, Flags, Ints
+from models.compiled import kernel
+from models.names.matcher import (
+    IN_CAPITALS,
+    IN_INDIA,
+    LENDER,
+    MAYBE_LENDER,
+    NOT_ABROAD,
+    REGULATOR,
+    Matches,
+    Named,
+)
+from models.names.spellings import (
+    ALONE,
+    AS_A_COMPANY,
+    AS_A_COMPANY_IN_TITLE_CASE,
+    BESIDE_LENDING,
+    BESIDE_REGULATOR,
+    IN_COMPANY_NEWS,
+)
+from models.names.words import words
+from models.text.tokens import BREAK, CAPITAL, FIGURE, GAP, UPPER, Tokens, tokenize
+
+_ORDINARY, _BUSINESS, _FOLLOWS, _COMPANY_NEWS, _AND = (1 << bit for bit in range(5))
+_SLOTS = 1 << 21
+_NEAR = 25  # words on each side
+_LONG_WORD = 4  # letters; even Title Case leaves shorter words in lower case
+
+
+class Neighbours:
+    """The arguments are tags: of lending, of India by any sign and by name, and of firms abroad."""
+
+    def __init__(self, *, lending: int, india: int, by_name: int, foreign: int) -> None:
+        self._tags = (lending, india, by_name, foreign)
+        self._kinds, known = np.zeros(_SLOTS, np.uint8), words()
+        for kind, own in (
+            (_ORDINARY, known.ordinary),
+            (_BUSINESS, known.business),
+            (_FOLLOWS, known.follows),
+            (_COMPANY_NEWS, known.company_news),
+            (_AND, ["and", "or", "among"]),
+        ):
+            self._kinds[tokenize([" ".join(own)]).words % _SLOTS] |= kind
+
+    def allow(
+        self, tokens: Tokens, matches: Matches, named: Named, needs: Ints, is_foreign: Flags
+    ) -> Flags:
+        """Which names have what they need. `is_foreign` has a flag for each text."""
+        return _allow(tokens, matches, named, needs, self._kinds, is_foreign, *self._tags)
+
+
+@kernel
+def _kind(kinds: Bytes, tokens: Tokens, at: int) -> int:
+    return int(kinds[tokens.words[at] & np.uint64(_SLOTS - 1)])
+
+
+@kernel
+def _allow(
+    tokens: Tokens,
+    matches: Matches,
+    named: Named,
+    all_needs: Ints,
+    kinds: Bytes,
+    is_foreign: Flags,
+    lending: int,
+    india: int,
+    by_name: int,
+    foreign: int,
+) -> Flags:
+    marks, allowed = tokens.marks, np.ones(len(all_needs), np.bool_)
+    fields, row, setting = (len(tokens.starts) - 1) // max(1, len(is_foreign)), -1, 0
+    for number, needs in enumerate(all_needs):
+        string, match = named.strings[number], named.matches[number]
+        start, end = tokens.starts[string], tokens.starts[string + 1]
+        at, after, tags = matches.first[match], matches.after[match], matches.tags[match]
+        if row != string // fields:
+            row, setting = string // fields, 0
+            for each in range(matches.starts[row * fields], matches.starts[(row + 1) * fields]):
+                setting |= matches.tags[each]
+        if is_foreign[row] and needs & (NOT_ABROAD | IN_INDIA) and not setting & by_name:
+            allowed[number] = False
+            continue
+        if tags & LENDER and needs < ALONE:
+            continue
+
+        near = lower = plain = 0
+        for each in range(max(start, at - _NEAR), min(end, after + _NEAR)):
+            near |= _kind(kinds, tokens, each)
+            is_long = tokens.offsets[each + 1] - tokens.offsets[each] >= _LONG_WORD
+            lower += is_long and not marks[each] & (CAPITAL | FIGURE)
+            plain += is_long and not marks[each] & (UPPER | FIGURE)
+        runs_on = after < end and not marks[after] & (GAP | BREAK)
+        following = _kind(kinds, tokens, after) if runs_on else 0
+        is_listed = near & _COMPANY_NEWS and (not runs_on or following & _AND)
+        is_company = bool(following & _FOLLOWS or is_listed)
+
+        # A line of business makes a longer name, if its capital says so or the name is one word.
+        is_longer = bool(
+            following & _BUSINESS and marks[after] & CAPITAL and (lower or after == at + 1)
+        )
+        if (
+            needs & ALONE
+            and after == at + 1
+            and runs_on
+            and marks[after] & (CAPITAL | UPPER) == CAPITAL
+        ):
+            is_longer |= not following & (_ORDINARY | _FOLLOWS)  # a surname
+        if needs & ALONE and at > start and not marks[at] & (GAP | BREAK):
+            before, size = marks[at - 1], tokens.offsets[at] - tokens.offsets[at - 1]
+            is_owner = tokens.places[at - 1, 1] - tokens.places[at - 1, 0] == size + 2  # India's
+            is_word = _kind(kinds, tokens, at - 1) & _ORDINARY and (before & BREAK or not lower)
+            is_longer |= bool(before & CAPITAL and not (is_word or is_owner))
+        allowed[number] = not (
+            (is_longer and plain and not tags & LENDER)
+            or (needs & IN_CAPITALS and not (plain or is_company))
+            or (needs & IN_COMPANY_NEWS and not (near & _COMPANY_NEWS or is_company))
+            or (needs & AS_A_COMPANY and not is_company)
+            or (needs & AS_A_COMPANY_IN_TITLE_CASE and not (lower or is_company))
+            or (
+                needs & BESIDE_LENDING
+                and not (setting & lending or (is_company and not needs & IN_INDIA))
+            )
+            or (needs & BESIDE_REGULATOR and not setting & REGULATOR)
+            or (tags & foreign and not tags & MAYBE_LENDER and not setting & india)
+        )
+    return allowed
