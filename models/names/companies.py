@@ -26,6 +26,9 @@ _FIELDS = ("title", "summary", "body")
 _FOREIGN = "Global"
 _strings_of = attrgetter(*_FIELDS)
 
+Mention = tuple[int, int, int, int]
+"""A string's number, where in it a name starts and ends, and the name's owner."""
+
 
 class Company(Struct, omit_defaults=True, gc=False):
     name: str
@@ -90,17 +93,15 @@ class Companies:
         tokens = tokenize(strings)
         matches, named = self._matcher.find(tokens, len(_FIELDS), len(_FIELDS))
         owners, needs = self._owners[named.phrases], self._matcher.needs[named.phrases]
-        kept = (owners != NOBODY) & self._neighbours.allow(
-            tokens, matches, named, needs, is_foreign
-        )
-        places, where, owners = named.matches[kept], named.strings[kept], owners[kept]
+        allowed = self._neighbours.allow(tokens, matches, named, needs, is_foreign)
+        kept = allowed & (owners != NOBODY)
+        own = named.matches[kept]
         starts, ends = (
-            tokens.places[matches.first[places], 0],
-            tokens.places[matches.after[places] - 1, 1],
+            tokens.places[matches.first[own], 0],
+            tokens.places[matches.after[own] - 1, 1],
         )
-        found = list(
-            zip(where.tolist(), starts.tolist(), ends.tolist(), owners.tolist(), strict=True)
-        )
+        columns = (named.strings[kept], starts, ends, owners[kept])
+        found: list[Mention] = list(zip(*(each.tolist() for each in columns), strict=True))
         if self._excluders:
             found = self._without_excluded(found, tokens)
 
@@ -133,9 +134,7 @@ class Companies:
             company.watchlist_id = entry.watched.id
             names.companies.append(company)
 
-    def _without_excluded(
-        self, found: list[tuple[int, int, int, int]], tokens: Tokens
-    ) -> list[tuple[int, int, int, int]]:
+    def _without_excluded(self, found: list[Mention], tokens: Tokens) -> list[Mention]:
         """A phrase that holds the name cancels that mention. Any other cancels the whole text."""
         strings, first, after, phrases = self._excluded.find(tokens)
         mentions = defaultdict(list)
@@ -159,8 +158,7 @@ def _words(text: str, start: int, end: int) -> str:
 
 def _add_lender(names: Names, text: str, string: int) -> None:
     """Add a lender that is known by its form, unless this is a longer or shorter name of one."""
-    name = " ".join(text.split())
-    name, lower = name.title() if name.isupper() else name, name.lower()
-    if not any(lower.split()[0] == each.lower().split()[0] for each in names.banks):
+    name = " ".join((text.title() if text.isupper() else text).split())
+    if not any(forms.is_same(name, each) for each in names.banks):
         names.banks.append(name)
         names.companies.append(Company(name, text, not string % len(_FIELDS)))

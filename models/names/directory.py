@@ -16,7 +16,7 @@ from models.names.watchlist import Watched
 MAX_SPELLINGS = 3_000_000
 NOBODY, BY_FORM = -1, -2
 # The other word lists hold places, people and things, which no shortened name may be.
-_OF_COMPANIES = ("company", "broker", "fintech")
+_FIRMS = ("company", "broker", "fintech")
 
 
 class Entry(Struct, gc=False):
@@ -40,6 +40,7 @@ class Directory:
         self.ambiguous: dict[int, list[str]] = defaultdict(list)
         self._lender_of: dict[str, Listed] = {}  # by the key of a spelling, or by a symbol or ISIN
         self._own: dict[str, list[Phrase]] = defaultdict(list)  # by a lender's name
+        self._ambiguous_keys: set[str] = set()
         self._add_lenders(lenders)
         self._add_watched(watched)
 
@@ -55,6 +56,8 @@ class Directory:
         rows = {row.name: row for row in reversed(lenders) if row.is_lender}
         for key, (row, (text, tags, needs)) in last.items():
             phrase = Phrase(text, tags, needs | WHOLE | BESIDE_LENDING * (tags == MAYBE_LENDER))
+            if tags == MAYBE_LENDER:
+                self._ambiguous_keys.add(key)
             if row.is_lender:
                 self._own[row.name].append(phrase)
                 self._lender_of[key] = rows[row.name]
@@ -66,66 +69,61 @@ class Directory:
             self.entries.append(Entry(row.name, row.symbol or None, row.isin or None, True))
 
     def _add_watched(self, watched: Sequence[Watched]) -> None:
-        if not watched:
-            return
         # For each key, the company that could be meant by it, or "" if there are several.
-        meant = {
-            " ".join(key.split()[:size]): "" for key in self._lender_of for size in range(1, 6)
-        }
-        meant |= {
-            key_of(text): ""
-            for name, own in packaged_word_lists().items()
-            if not name.endswith(_OF_COMPANIES)
-            for text in own
-        }
-        meant |= {company: company for company in spellings.short_names()}
+        meant = self._already_meant() if watched else {}
         shortened: list[tuple[int, str, list[tuple[str, Spelling]]]] = []
         for row in watched:
             stem, owner = stem_of(row.name), len(self.entries)
-            company, whole = key_of(stem), list(spellings.whole_spellings(row.name, stem))
-            short = [(key_of(e[0]), e) for e in spellings.short_spellings(stem, row.symbol)]
+            company = key_of(stem)
+            short = [(key_of(each[0]), each) for each in spellings.shortened(stem, row.symbol)]
             names = {company, *(key for key, _ in short if spellings.is_nearly(key, company))}
-            for alias in (*row.aliases, *spellings.former_names(row.name)):
-                whole += spellings.whole_spellings(alias, stem_of(alias))
+            whole = list(spellings.whole(row.name, stem, row.aliases))
             if lender := self._lender_named(row, names):
-                self._add(self._own[lender.name], owner)
-                whole = [each for each in whole if key_of(each[0]) not in self._lender_of]
-                whole += ((each, 0) for each in row.aliases if self._is_doubtful(each))
-                symbol, isin = lender.symbol or row.symbol, lender.isin or row.isin
-                self.entries.append(Entry(lender.name, symbol or None, isin or None, True, row))
-            else:
-                whole += spellings.famous_spellings(names)
-                whole += spellings.symbol_spellings(row.symbol) if row.symbol else ()
-                shortened.append((owner, company, short))
-                is_lender = forms.is_lender(company) or company.endswith(" bank")
-                self.entries.append(
-                    Entry(row.name, row.symbol or None, row.isin or None, is_lender, row)
-                )
+                self._add_watched_lender(row, lender, whole)
+                continue
+            whole += spellings.famous(names)
+            whole += spellings.of_symbol(row.symbol) if row.symbol else ()
             self._add_spellings(whole, owner)
+            is_lender = forms.is_lender(company)
+            name = stem if is_lender else row.name
+            self.entries.append(Entry(name, row.symbol or None, row.isin or None, is_lender, row))
+            shortened.append((owner, company, short))
             keys = [company.partition(" ")[0], *(key for key, _ in short)]
             for key in (*keys, *(key_of(text) for text, _ in whole)):
-                other = meant.setdefault(key, company)
-                if other != company and other not in names:
+                if meant.setdefault(key, company) not in names:
                     meant[key] = ""
         for owner, company, short in shortened:
-            # Without "India" or "Company" it is still the name, even if a longer one begins so.
-            sure = [e for key, e in short if meant[key] or self._is_own(key, company)]
+            sure = [each for key, each in short if meant[key] or self._is_own(key, company)]
             self._add_spellings(sure, owner)
             if len(sure) < len(short):
                 self.ambiguous[owner] = [each[0] for _, each in short if each not in sure]
 
+    def _already_meant(self) -> dict[str, str]:
+        """What no watched name may be shortened to: lenders, places, and other known companies."""
+        lists = (own for name, own in packaged_word_lists().items() if not name.endswith(_FIRMS))
+        lenders = map(str.split, self._lender_of)
+        keys = [" ".join(key[:size]) for key in lenders for size in range(1, len(key) + 1)]
+        keys += (key_of(text) for own in lists for text in own)
+        return dict.fromkeys(keys, "") | {company: company for company in spellings.short_names()}
+
     def _is_own(self, key: str, company: str) -> bool:
+        """Without "India" or "Company" it is still the name, even if a longer one begins so."""
         return " " in key and spellings.is_nearly(key, company) and key not in self._lender_of
 
-    def _is_doubtful(self, alias: str) -> bool:
-        """Whether an alias is a lender's that counts only beside a word about lending."""
-        key = key_of(alias)
-        own = self._own[self._lender_of[key].name] if key in self._lender_of else ()
-        return any(each.tags == MAYBE_LENDER and key_of(each.text) == key for each in own)
-
     def _lender_named(self, row: Watched, names: set[str]) -> Listed | None:
-        keys = (row.isin, *sorted(names, key=len, reverse=True), row.symbol)
-        return next(filter(None, map(self._lender_of.get, keys)), None)
+        """The lender that a row is. "Axis" is Axis Bank, but "Axis India Pvt Ltd" is not."""
+        sure = [key for key in names if key not in self._ambiguous_keys or key == row.name.lower()]
+        sure.sort(key=len, reverse=True)
+        return next(filter(None, map(self._lender_of.get, (row.isin, *sure, row.symbol))), None)
+
+    def _add_watched_lender(self, row: Watched, lender: Listed, whole: list[Spelling]) -> None:
+        """A lender's spellings keep their needs, unless the row gives an ambiguous one."""
+        vouched = self._ambiguous_keys.intersection(map(key_of, row.aliases))
+        listed = {key_of(each.text) for each in self._own[lender.name]} - vouched
+        self._add(self._own[lender.name], len(self.entries))
+        self._add_spellings([e for e in whole if key_of(e[0]) not in listed], len(self.entries))
+        symbol, isin = lender.symbol or row.symbol, lender.isin or row.isin
+        self.entries.append(Entry(lender.name, symbol or None, isin or None, True, row))
 
     def _add_spellings(self, found: list[Spelling], owner: int) -> None:
         self._add([Phrase(text, NO_LENDER, needs | WHOLE) for text, needs in found], owner)

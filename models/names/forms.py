@@ -43,6 +43,7 @@ _RUN = re.compile(r"(?:(?<![\w'’-])(?:[A-Z][\w.'’&-]*|and|&) +)+$")
 _WORD, _NEXT_WORD = re.compile(r"\S+"), re.compile(r" *([A-Za-z]*)")
 _LOWER_CASE, _ENDING = re.compile(r"(?<![\w-])[a-z]{4}"), re.compile(r"['’]s?$|\.$")
 _COMPOUND = re.compile(r"(?<!Co)-(?:[a-z]|\w+ed$|$)")  # Pune-based
+_COOP = re.compile(r"\bco[- ]?op\w*\.?")
 _LEGAL_FORMS = ("ltd", "limited", "pvt", "private")
 _NOT_PARTS = (
     "rbi",
@@ -62,8 +63,14 @@ _NOT_PARTS = (
 
 
 def is_lender(key: str) -> bool:
-    """Whether a whole name, as `key_of` gives it, can only be a lender's."""
-    return key.endswith(_ENDS)
+    """Whether a whole name, as `key_of` gives it, is a lender's by its form."""
+    return key.endswith(_ENDS) or (key.endswith(" bank") and not words().is_common(key.split()[-2]))
+
+
+def is_same(one: str, other: str) -> bool:
+    """Whether two names are one lender's, at more and less length."""
+    first, second = (set(_COOP.sub("coop", each.lower()).split()) for each in (one, other))
+    return first <= second or second <= first
 
 
 def name_start(text: str, start: int, end: int) -> int | None:

@@ -25,7 +25,7 @@ from models.names.spellings import (
 from models.names.words import words
 from models.text.tokens import BREAK, CAPITAL, FIGURE, GAP, UPPER, Tokens, tokenize
 
-_ORDINARY, _BUSINESS, _FOLLOWS, _COMPANY_NEWS, _AND = (1 << bit for bit in range(5))
+_ORDINARY, _BUSINESS, _FOLLOWS, _COMPANY_NEWS, _AND, _RUNS_ON = (1 << bit for bit in range(6))
 _SLOTS = 1 << 21
 _NEAR = 25  # words on each side
 _LONG_WORD = 4  # letters; even Title Case leaves shorter words in lower case
@@ -59,6 +59,33 @@ def _kind(kinds: Bytes, tokens: Tokens, at: int) -> int:
 
 
 @kernel
+def _is_in_longer_name(
+    tokens: Tokens,
+    kinds: Bytes,
+    at: int,
+    after: int,
+    start: int,
+    following: int,
+    needs: int,
+    capitals_tell: bool,
+) -> bool:
+    """Whether the words beside a name make it part of another. In Title Case, fewer do."""
+    marks, is_one_word = tokens.marks, after == at + 1
+    if following and marks[after] & CAPITAL:
+        if following & _BUSINESS and (capitals_tell or is_one_word):
+            return True
+        is_surname = not (following & (_ORDINARY | _FOLLOWS) or marks[after] & UPPER)
+        if needs & ALONE and is_one_word and is_surname:
+            return True
+    if not needs & ALONE or at == start or marks[at] & (GAP | BREAK):
+        return False
+    before, size = marks[at - 1], tokens.offsets[at] - tokens.offsets[at - 1]
+    is_owner = tokens.places[at - 1, 1] - tokens.places[at - 1, 0] == size + 2  # India's
+    is_word = _kind(kinds, tokens, at - 1) & _ORDINARY and (before & BREAK or not capitals_tell)
+    return bool(before & CAPITAL and not (is_word or is_owner))
+
+
+@kernel
 def _allow(
     tokens: Tokens,
     matches: Matches,
@@ -87,6 +114,7 @@ def _allow(
         if tags & LENDER and needs < ALONE:
             continue
 
+        # The kinds of the words nearby, and how many are in lower case, or not in capitals.
         near = lower = plain = 0
         for each in range(max(start, at - _NEAR), min(end, after + _NEAR)):
             near |= _kind(kinds, tokens, each)
@@ -94,26 +122,11 @@ def _allow(
             lower += is_long and not marks[each] & (CAPITAL | FIGURE)
             plain += is_long and not marks[each] & (UPPER | FIGURE)
         runs_on = after < end and not marks[after] & (GAP | BREAK)
-        following = _kind(kinds, tokens, after) if runs_on else 0
+        following = _kind(kinds, tokens, after) | _RUNS_ON if runs_on else 0
         is_listed = near & _COMPANY_NEWS and (not runs_on or following & _AND)
         is_company = bool(following & _FOLLOWS or is_listed)
 
-        # A line of business makes a longer name, if its capital says so or the name is one word.
-        is_longer = bool(
-            following & _BUSINESS and marks[after] & CAPITAL and (lower or after == at + 1)
-        )
-        if (
-            needs & ALONE
-            and after == at + 1
-            and runs_on
-            and marks[after] & (CAPITAL | UPPER) == CAPITAL
-        ):
-            is_longer |= not following & (_ORDINARY | _FOLLOWS)  # a surname
-        if needs & ALONE and at > start and not marks[at] & (GAP | BREAK):
-            before, size = marks[at - 1], tokens.offsets[at] - tokens.offsets[at - 1]
-            is_owner = tokens.places[at - 1, 1] - tokens.places[at - 1, 0] == size + 2  # India's
-            is_word = _kind(kinds, tokens, at - 1) & _ORDINARY and (before & BREAK or not lower)
-            is_longer |= bool(before & CAPITAL and not (is_word or is_owner))
+        is_longer = _is_in_longer_name(tokens, kinds, at, after, start, following, needs, lower > 0)
         allowed[number] = not (
             (is_longer and plain and not tags & LENDER)
             or (needs & IN_CAPITALS and not (plain or is_company))

@@ -1,7 +1,7 @@
 """Works out how the press may print a company's legal name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +22,7 @@ Spelling = tuple[str, int]
 
 _FORMS = "ltd|limited|pvt|private|p|llp|inc|plc|llc"
 _LEGAL_FORM = re.compile(rf"(?:[\s,]+\(?(?:{_FORMS})\b[.)]*|(?<=\.)(?:ltd|limited)\.?)+$", re.I)
+_PRINTED_FORMS = ("Ltd", "Limited", "Pvt Ltd", "Private Limited")
 _FORMER = re.compile(r"\((?:formerly|erstwhile|earlier|now)(?: known as)?[\s:]+([^()]+)\)", re.I)
 _NOTES = re.compile(
     r"^(?:m/s\b\.?|messrs\b\.?)?\s*(?:the\s+)?|\s*-\s*(?:\$|old)$|\s*[*#]+$"
@@ -50,32 +51,35 @@ def key_of(text: str) -> str:
     return " ".join(text.lower().replace("&", " and ").replace("-", " ").split())
 
 
-def former_names(name: str) -> list[str]:
-    return _FORMER.findall(name) if "(" in name else []
-
-
-def whole_spellings(name: str, stem: str) -> Iterator[Spelling]:
-    """The ways to write all of a name, which stand whatever else is on a list."""
-    parts, lower = stem.split(), stem.lower().split()
-    if len(parts) == 1 and not _LEGAL_FORM.search(name):
-        yield stem, 0  # the list's author means this very word
-        return
-    if len(parts) == 1:
+def whole(name: str, stem: str, aliases: Sequence[str] = ()) -> Iterator[Spelling]:
+    """The ways to write all of a name or an alias, which stand whatever else is on a list."""
+    yield from _whole(name, stem)
+    for former in _FORMER.findall(name) if "(" in name else ():
+        yield from _whole(former, stem_of(former))
+    for alias in aliases:
+        is_legal = _LEGAL_FORM.search(alias)
         yield from (
-            (f"{stem} {form}", 0) for form in ("Ltd", "Limited", "Pvt Ltd", "Private Limited")
+            (text, needs if is_legal else 0) for text, needs in _whole(alias, stem_of(alias))
         )
+
+
+def _whole(name: str, stem: str) -> Iterator[Spelling]:
+    parts, known = stem.split(), words()
+    if len(parts) > 1:
+        lower = set(stem.lower().split()) - {"india"}
+        needs = CAPITALISED | ALONE if lower <= known.ordinary else 0
+        yield from ((text, needs) for text in _variants(parts))
+    elif _LEGAL_FORM.search(name):
+        yield from ((f"{stem} {form}", 0) for form in _PRINTED_FORMS)
         yield from _one_word(stem, is_whole=True)
-        return
-    needs = CAPITALISED | ALONE if words().ordinary.issuperset(lower) or "india" in lower else 0
-    needs = needs if all(map(words().is_common, lower)) else 0
-    for text in _variants(parts):
-        yield text, needs
+    else:  # the list's author means this very word
+        yield name if known.is_common(stem.lower()) else stem, 0
 
 
-def short_spellings(stem: str, symbol: str) -> Iterator[Spelling]:
+def shortened(stem: str, symbol: str) -> Iterator[Spelling]:
     """Shortened names and initials. Each stands only if no other company could be meant."""
     parts, lower, known = stem.split(), stem.lower().split(), words()
-    core = len(parts)
+    core = len(parts)  # the words before any "Company of India"
     while core > 1 and lower[core - 1] in _OPTIONAL:
         core -= 1
     # Without "Finance", the name of a well-known group's unlisted lender is its parent's.
@@ -84,13 +88,7 @@ def short_spellings(stem: str, symbol: str) -> Iterator[Spelling]:
     for size in range(len(parts) - 1, 1, -1):
         if lower[size - 1] in _JOINING or size <= parent:
             continue
-        needs = 0 if size >= core else CAPITALISED
-        if known.ordinary.issuperset(w for w in lower[:size] if w not in ("india", "indian")):
-            needs = CAPITALISED | ALONE | AS_A_COMPANY_IN_TITLE_CASE | NOT_ABROAD
-        elif all(map(known.is_common, lower[:size])):
-            needs = CAPITALISED
-        if size < core and lower[size - 1] not in known.business:
-            needs |= ALONE | (AS_A_COMPANY if all(map(known.is_common, lower[:size])) else 0)
+        needs = _needs_of_opening(lower[:size], is_cut=size < core)
         yield from ((text, needs) for text in _variants(parts[:size]))
     if len(parts) > 1 and not parent:
         yield from _first_word(parts[0], lower, core, symbol)
@@ -101,6 +99,18 @@ def short_spellings(stem: str, symbol: str) -> Iterator[Spelling]:
         is_taken = initials in known.taken and len(letters) < 5
         if not (is_taken or known.is_common(initials) or initials in known.other_initials):
             yield initials.upper(), IN_CAPITALS | NOT_ABROAD | IN_COMPANY_NEWS * (len(initials) < 4)
+
+
+def _needs_of_opening(lower: list[str], *, is_cut: bool) -> int:
+    """What a name's opening words need. The commoner they are, the more it is."""
+    known = words()
+    is_common = all(map(known.is_common, lower))
+    needs = CAPITALISED if is_cut or is_common else 0
+    if known.ordinary.issuperset(word for word in lower if word not in ("india", "indian")):
+        needs |= CAPITALISED | ALONE | AS_A_COMPANY_IN_TITLE_CASE | NOT_ABROAD
+    if is_cut and lower[-1] not in known.business:
+        needs |= ALONE | AS_A_COMPANY * is_common
+    return needs
 
 
 def _first_word(word: str, lower: list[str], core: int, symbol: str) -> Iterator[Spelling]:
@@ -119,7 +129,7 @@ def _is_shared(word: str) -> bool:
     return words().is_common(word) or word in words().shared
 
 
-def symbol_spellings(symbol: str) -> Iterator[Spelling]:
+def of_symbol(symbol: str) -> Iterator[Spelling]:
     """An exchange's symbol, or a name that is made up as one is."""
     word, known = symbol.lower(), words()
     if word in known.other_initials or word in known.ordinary or len(word) < 3:
@@ -130,7 +140,7 @@ def symbol_spellings(symbol: str) -> Iterator[Spelling]:
             yield symbol, _COMMON_NAME if _is_shared(word) else ALONE
 
 
-def famous_spellings(keys: set[str]) -> Iterator[Spelling]:
+def famous(keys: set[str]) -> Iterator[Spelling]:
     """The short names of a well-known company, if it has any of these keys."""
     for alias in (alias for key in keys for alias in short_names().get(key, ())):
         if alias.isupper() and " " not in alias:
@@ -150,7 +160,7 @@ def short_names() -> dict[str, list[str]]:
 def _one_word(word: str, *, is_whole: bool = False) -> Iterator[Spelling]:
     lower, known = word.lower(), words()
     if word.isupper() and len(word) < 5:
-        yield from symbol_spellings(word)
+        yield from of_symbol(word)
     elif lower in known.known or (lower in known.shared and not is_whole):
         yield word, _COMMON_NAME
     elif lower not in known.ordinary:

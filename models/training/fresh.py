@@ -22,6 +22,7 @@ Progress = Callable[[int, int], None]
 
 _SURE_GUESS = 0.6  # a text with no answer is learned from when a teacher is this sure of one
 _TEXTS_PER_HOLDER = 30_000  # among more texts, a feature must be in more of them to get weights
+_MOST_FEATURES = 160_000  # that keep their weights; the weakest change almost no answer
 _STEPS = 24  # of a weight; finer ones score no better, and compress to twice the size
 
 
@@ -103,8 +104,11 @@ def fit_fresh(
         labels[places[kept]],
         np.tensordot(weights, scores[:, kept], 1) + bias,
     )
+    ensemble = Ensemble.pack(fold(fit_without(places[:0]), weights, bias), columns, _STEPS)
+    strengths = np.square(ensemble.table[columns], dtype=np.int32).sum(axis=1)
+    ensemble.table[columns[np.argsort(strengths, kind="stable")[:-_MOST_FEATURES]]] = 0
     return Fitted(
-        Ensemble.pack(fold(fit_without(places[:0]), weights, bias), columns, _STEPS),
+        ensemble,
         reference,
         places[kept],
         {name: round(float(weight), 4) for name, weight in zip(MEMBERS, weights, strict=True)},

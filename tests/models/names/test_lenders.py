@@ -65,6 +65,11 @@ def companies():
         ("Curbs on Pune-based Ibis Peoples Co-op Bank", ["Ibis Peoples Co-op Bank"]),
         ("RBI fines Zorvan Credits Private Limited", ["Zorvan Credits"]),
         ("Zorvan Asset Reconstruction buys loans", ["Zorvan Asset Reconstruction"]),
+        ("PNB aids Punjab Gramin Bank", ["Punjab National Bank", "Punjab Gramin Bank"]),
+        (
+            "Sarus Urban Co-op Bank fined; Sarus Cooperative Bank appeals",
+            ["Sarus Urban Co-op Bank"],
+        ),
         ("Avocet Finance profit rises", ["Avocet Finance"]),
         ("Kestrel Bank raises Rs 90 crore", ["Kestrel Bank"]),
         ("RBI fines a Co-operative Bank; Union Finance Minister responds", []),

@@ -133,6 +133,8 @@ def test_a_faulty_list_is_refused_with_its_cause(tmp_path, text, cause):
         ("Punjab National Bank", ["PNB fined"], ["PNB Housing fined", "Philippine PNB fined"]),
         ("Larsen & Toubro Ltd", ["L&T wins"], ["L&T Finance wins", "L&T Technology wins a deal"]),
         ("Life Insurance Corporation of India", ["LIC fined"], ["HDFC Life Insurance shares fall"]),
+        ("Axis India Pvt Ltd", ["Axis India Pvt Ltd sued"], ["Axis Bank fined"]),
+        ("The Hindu", ["The Hindu sued"], ["A Hindu festival"]),
         ("Siemens Limited", ["Siemens shares fall in Mumbai"], ["Siemens shares fall in Germany"]),
     ],
 )
@@ -144,6 +146,11 @@ def test_a_legal_name_finds_the_names_in_print_and_no_others(tmp_path, name, fou
 def test_a_short_name_that_two_companies_share_finds_neither(tmp_path):
     companies = read(tmp_path, "Zorvan Steel Tubes Ltd\nZorvan Steel Wires Ltd\n")
     assert matches(companies, "Zorvan Steel shares fall", "Zorvan shares fall") == [[], []]
+
+
+def test_an_alias_counts_in_any_case_whoever_else_has_it(tmp_path):
+    companies = read(tmp_path, "id,name,aliases\n1,Bank of Baroda,BOBCARD; green field")
+    assert matches(companies, "Bobcard fined", "A green field", "Dena Bank sued") == [["1"]] * 3
 
 
 def test_two_rows_for_one_company_both_match(tmp_path):
