@@ -28,7 +28,7 @@ from models.data.rows import read_rows
 from models.model import Model, Scored
 from models.text import Item, batches
 
-ROUNDS = 5
+ROUNDS = 3
 
 
 def line(text: Item) -> str:

@@ -42,7 +42,7 @@ PEER = [sys.executable, Path(__file__).with_name("peer_programs.py")]
 WORKER = [BANKWIRE, "run", "--roles", "worker"]
 PARTS = ("scoring", "learning", "redis", "latency", "backfill", "classify", "commands", "idle")
 FIELDS = ("id", "title", "summary", "body", "url", "published", "source")
-ROUNDS = 5
+ROUNDS = 3
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.ensemble import Ensemble
+from models.ensemble import Ensemble, Mixture
 from models.features import DIMENSIONS, Features
 from models.manifest import ClassifierInfo
 from models.questions import Question
@@ -42,18 +42,22 @@ class Classifier(NamedTuple):
         )
         table = np.zeros((DIMENSIONS, len(scales)), np.int8)
         table[used] = rows
+        mixture = Mixture.none(*output.shape)
+        if name(_MIXTURE[0]) in arrays:  # format 1 has none
+            mixture = Mixture(*(arrays[name(part)] for part in _MIXTURE))
         reference = Reference(Features(*features), labels, scores)
-        return cls(info, Ensemble(table, scales, offsets, output), reference)
+        return cls(info, Ensemble(table, scales, offsets, output, mixture), reference)
 
     def arrays(self, question: Question) -> Arrays:
-        (table, *rest), (features, labels, scores) = self.ensemble, self.reference
+        (table, *rest, mixture), (features, labels, scores) = self.ensemble, self.reference
         used = np.asarray(table.any(axis=1))
-        values = (used, table[used], *rest, labels, scores, *features)
-        return {array_name(question, part): each for part, each in zip(_PARTS, values, strict=True)}
+        values = (used, table[used], *rest, labels, scores, *features, *mixture)
+        names = (array_name(question, part) for part in _PARTS + _MIXTURE)
+        return dict(zip(names, values, strict=True))
 
 
 _PARTS = (
-    "used",
-    *Ensemble._fields,
+    *("used", "table", "scales", "offsets", "output"),
     *(f"reference_{part}" for part in ("labels", "scores", *Features._fields)),
 )
+_MIXTURE = tuple(f"mixture_{part}" for part in Mixture._fields)

@@ -11,6 +11,7 @@ from models.compiled import kernel, prefetch
 from models.features import DIMENSIONS, Features
 
 _LOOK_AHEAD = 24  # features; the table is larger than the cache, so rows are fetched early
+_LEAST_CHANCE = 1e-4  # so that a mixture alone never rules out a class
 
 
 class Member(NamedTuple):
@@ -26,23 +27,50 @@ class Member(NamedTuple):
     output: Floats
 
 
+class Mixture(NamedTuple):
+    """Scores that come from dividing each class into parts, such as a risk into its topics.
+
+    A layer over the hidden units gives each part's probability. Those are summed for each class,
+    and the logarithms of the sums, times `effect`, are added to the scores.
+    """
+
+    output: Floats  # for each hidden unit, a weight for each part
+    bias: Floats
+    owners: Ints  # each part's class, as a row of `effect`
+    effect: Floats
+
+    @classmethod
+    def none(cls, units: int, classes: int) -> "Mixture":
+        output, effect = np.zeros((units, 0), np.float32), np.zeros((0, classes), np.float32)
+        return cls(output, np.zeros(0, np.float32), np.zeros(0, np.int64), effect)
+
+    def scores(self, hidden: Floats) -> Floats:
+        scores = np.zeros((len(hidden), self.effect.shape[1]), np.float32)
+        _add_mixture(self, hidden, scores)
+        return scores
+
+
 class Ensemble(NamedTuple):
-    """A `Member` over all hashed features, in one byte for each weight."""
+    """A `Member` over all hashed features, in one byte for each weight, and a `Mixture`."""
 
     table: NDArray[np.int8]  # for each feature: a weight for each class, then each hidden unit
     scales: Floats  # what one step of each column is worth
     offsets: Floats  # the bias of each column
     output: Floats
+    mixture: Mixture
 
     @classmethod
-    def pack(cls, member: Member, columns: Ints, steps: int = 127) -> "Ensemble":
+    def pack(
+        cls, member: Member, columns: Ints, mixture: Mixture | None = None, steps: int = 127
+    ) -> "Ensemble":
         """Round a member whose rows are the features `columns`, to `steps` each side of zero."""
         weights = np.hstack([member.linear, member.hidden])
         scales = (np.maximum(np.abs(weights).max(axis=0), 1e-9) / steps).astype(np.float32)
         table = np.zeros((DIMENSIONS, len(scales)), np.int8)
         table[columns] = np.rint(weights / scales)
         offsets = np.concatenate([member.bias, member.hidden_bias]).astype(np.float32)
-        return cls(table, scales, offsets, member.output.astype(np.float32))
+        output = member.output.astype(np.float32)
+        return cls(table, scales, offsets, output, mixture or Mixture.none(*output.shape))
 
     def unpack(self) -> Member:
         classes = self.output.shape[1]
@@ -50,7 +78,9 @@ class Ensemble(NamedTuple):
         return Member(linear, self.offsets[:classes], hidden, self.offsets[classes:], self.output)
 
     def scores(self, features: Features) -> Floats:
-        return _score(*features, self.table, self.scales, self.offsets, self.output)
+        scores, hidden = _score(*features, self.table, self.scales, self.offsets, self.output)
+        _add_mixture(self.mixture, hidden, scores)
+        return scores
 
 
 def fold(members: Sequence[Member], weights: Floats, bias: Floats) -> Member:
@@ -79,9 +109,11 @@ def _score(
     scales: Floats,
     offsets: Floats,
     output: Floats,
-) -> Floats:
+) -> tuple[Floats, Floats]:
+    """Each row's scores, and its hidden units."""
     units, classes = output.shape
     scores = np.empty((len(indptr) - 1, classes), np.float32)
+    hidden = np.empty((len(scores), units), np.float32)
     sums = np.empty(classes + units, np.float32)
     for row in range(len(scores)):
         sums[:] = 0
@@ -95,8 +127,28 @@ def _score(
         for column in range(len(sums)):
             sums[column] = sums[column] * scales[column] + offsets[column]
         for label in range(classes):
-            score = sums[label]
-            for unit in range(units):
-                score += max(sums[classes + unit], np.float32(0)) * output[unit, label]
-            scores[row, label] = score
-    return scores
+            scores[row, label] = sums[label]
+        for unit in range(units):
+            active = hidden[row, unit] = max(sums[classes + unit], np.float32(0))
+            for label in range(classes):
+                scores[row, label] += active * output[unit, label]
+    return scores, hidden
+
+
+@kernel
+def _add_mixture(mixture: Mixture, hidden: Floats, scores: Floats) -> None:
+    output, bias, owners, effect = mixture
+    parts, chances = np.empty(len(bias), np.float32), np.empty(len(effect), np.float32)
+    for row in range(len(scores) if len(parts) else 0):
+        parts[:], chances[:] = bias, 0
+        for unit, active in enumerate(hidden[row]):
+            for part in range(len(parts)):
+                parts[part] += active * output[unit, part]
+        top = parts.max()
+        for part, owner in enumerate(owners):
+            chances[owner] += np.exp(parts[part] - top)
+        total = chances.sum()
+        for owner, chance in enumerate(chances):
+            logarithm = np.log(chance / total + _LEAST_CHANCE)
+            for label in range(scores.shape[1]):
+                scores[row, label] += logarithm * effect[owner, label]

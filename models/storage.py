@@ -198,6 +198,12 @@ def _check_shapes(manifest: Manifest, arrays: Arrays) -> None:
             "reference_scores": (len(indptr) - 1, classes),
             "reference_values": indices.shape,
         }
+        if (owners := arrays.get(array_name(question, "mixture_owners"))) is not None:
+            rows = len(arrays[array_name(question, "mixture_effect")])
+            own["mixture_owners"] = own["mixture_bias"] = (len(owners),)
+            own |= {"mixture_output": (units, len(owners)), "mixture_effect": (rows, classes)}
+            if np.any((owners < 0) | (owners >= rows)):
+                raise ValueError("its mixture points outside the classes")
         shapes |= {array_name(question, part): shape for part, shape in own.items()}
         if np.any((indices < 0) | (indices >= DIMENSIONS)) or np.any(indptr > len(indices)):
             raise ValueError("its reference set points outside the features")

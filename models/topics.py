@@ -15,10 +15,10 @@ KIND_OF_TOPIC: dict[str | None, Kind] = {
 # Readers hide the other kinds, so news that is taken for one costs more than the reverse. It is
 # most often taken for a price move, since many stories begin with one.
 _LEAST_PROBABILITY: dict[Kind, float] = {
-    "price_tick": 0.85,
-    "tip": 0.6,
-    "consumer": 0.6,
-    "roundup": 0.6,
+    "price_tick": 0.9,
+    "tip": 0.7,
+    "consumer": 0.7,
+    "roundup": 0.7,
 }
 
 

@@ -3,12 +3,15 @@
 import json
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 from bankwire import Article
+from models.model import Model
 from worker.labels.feedback import FeedbackReader
 from worker.settings import Settings
 from worker.store.backlog import read_backlog
+from worker.store.model_store import activate, active_model
 from worker.tagging.tagger import Tagger
 
 BANKWIRE = str(Path(sys.executable).with_name("bankwire"))
@@ -36,10 +39,21 @@ def dead_letters(client):
     ]
 
 
-class Worker:
-    """The production tagger and feedback reader, stepped by hand."""
+@cache
+def _hashed_model():
+    return Model.load(fast=True)
 
-    def __init__(self, client, **settings):
+
+class Worker:
+    """The production tagger and feedback reader, stepped by hand.
+
+    On an empty Redis it has the default model without its encoder, which is slow to load, unless
+    `encoder` is set.
+    """
+
+    def __init__(self, client, *, encoder=False, **settings):
+        if not (encoder or settings.keys() & {"model", "lenders"} or active_model(client)):
+            activate(client, _hashed_model())
         self.client = client
         self.settings = Settings(**settings)
         self.tagger = Tagger(client, self.settings)

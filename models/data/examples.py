@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from models.classes import MAX_CLASSES, spelling
 from models.data.rows import Row
 from models.errors import DataError
-from models.questions import NOUNS, QUESTIONS, RISKS, Question, answer_key, answers_of
+from models.questions import NO_RISK, NOUNS, QUESTIONS, RISKS, Question, answer_key, answers_of
 from models.text import MODEL_LABELLED, Example, Item
 
 # Told of each row that is left out, and why.
@@ -97,16 +97,18 @@ def training_examples(rows: Iterable[Row], known: Known, skip: Skip) -> list[Exa
     names = {question: _learnable(question, examples, own) for question, own in known.items()}
 
     def why(noun: str, answer: str) -> str:
-        if noun == NOUNS["risk"]:
+        if noun == NOUNS["risk"] and spelling(answer) not in RISKS:
             return f"the risk {answer!r} is not one of {', '.join(RISKS)}"
         return f"it is the only example of the {noun} {answer!r}"
 
     # A column called topic or risk may be about something else, and must not stop the class.
     for question in ("topic", "risk") if names.get("label") else ():
-        found = {spelling(each.answer(question)) for each in examples} & {*names.get(question, ())}
-        if found and not known[question] and not 2 <= len(found) <= MAX_CLASSES:
-            message = "The %s is not learned: that takes 2 to %d different ones, and there are %d."
-            _log.warning(message, question, MAX_CLASSES, len(found))
+        found = names.get(question, {})
+        lacks_none = question == "risk" and NO_RISK not in found
+        if found and (lacks_none or not 2 <= len(found) <= MAX_CLASSES):
+            needed = f"{NO_RISK} and another" if question == "risk" else f"2 to {MAX_CLASSES}"
+            message = "The %s is not learned: that takes %s, and the rows have %s."
+            _log.warning(message, question, needed, ", ".join(found.values())[:200])
             del names[question]
     return list(_keeping(pairs, names, why, skip))
 
@@ -142,14 +144,15 @@ def _learnable(
     question: Question, examples: Sequence[Example], known: Sequence[str]
 ) -> dict[str, str]:
     """The answers that are known, or that two different texts have, by their spelling."""
-    if question == "risk":
-        return _by_spelling(RISKS)
     given = [(answer, each) for each in examples if (answer := each.answer(question))]
     counts = Counter(answer for answer, _ in given)
     keys = {answer: spelling(answer) for answer in counts}
     texts = Counter(key for key, *_ in {(keys[a], e.title, e.summary, e.body) for a, e in given})
     rising = sorted(counts, key=lambda answer: (counts[answer], answer.istitle()))
-    return _by_spelling([*(answer for answer in rising if texts[keys[answer]] > 1), *known])
+    usable = [answer for answer in rising if texts[keys[answer]] > 1]
+    if question == "risk":
+        usable = [level for level in RISKS if texts[level] > 1]
+    return _by_spelling([*usable, *known])
 
 
 def _keeping(

@@ -108,7 +108,10 @@ def _allow(
             row, setting = string // fields, 0
             for each in range(matches.starts[row * fields], matches.starts[(row + 1) * fields]):
                 setting |= matches.tags[each]
-        if is_foreign[row] and needs & (NOT_ABROAD | IN_INDIA) and not setting & by_name:
+        # Somewhere in the world, any one word or set of initials is also someone else's.
+        has_namesakes = needs & (NOT_ABROAD | IN_INDIA) or (tags & LENDER and after == at + 1)
+        # A story about a foreign bank's Indian business is not Global, even if it names India.
+        if is_foreign[row] and has_namesakes and (needs & IN_INDIA or not setting & by_name):
             allowed[number] = False
             continue
         if tags & LENDER and needs < ALONE:

@@ -54,13 +54,15 @@ def fit_continued(new: csr_array, task: Task, start: Classifier, progress: Progr
     kept = held[reference_rows(labels[held])]
 
     base, correction = start.ensemble.unpack(), correct(answered)
-    linear = base.linear @ widen
+    mixture, linear = start.ensemble.mixture, base.linear @ widen
     linear[columns] += correction.linear
     joined = base._replace(
         linear=linear, bias=base.bias @ widen + correction.bias, output=base.output @ widen
     )
     return Fitted(
-        Ensemble.pack(joined, np.arange(DIMENSIONS)),
+        Ensemble.pack(
+            joined, np.arange(DIMENSIONS), mixture._replace(effect=mixture.effect @ widen)
+        ),
         Reference(as_features(matrix[kept]), labels[kept], after[kept]),
         kept,
         start.info.members | {"linear correction": 1.0},

@@ -8,12 +8,18 @@ from scipy.sparse import csr_array
 
 from models.arrays import Floats, Ints
 from models.classifier import Reference
-from models.ensemble import Ensemble, Member, fold, softmax
+from models.ensemble import Ensemble, Member, Mixture, fold, softmax
 from models.features import Reader
 from models.text import Text
 from models.training.blend import fit_blend
 from models.training.holdout import Task, reference_rows
-from models.training.members import MEMBERS, balanced_weights, member_scores
+from models.training.members import (
+    MEMBERS,
+    balanced_weights,
+    fit_mixture,
+    hidden_units,
+    member_scores,
+)
 from models.training.network import fit_network
 from models.training.rows import as_features, read_matrix, with_fields_hidden
 
@@ -52,12 +58,17 @@ class Corpus(NamedTuple):
 
 
 def fit_fresh(
-    corpus: Corpus, task: Task, teacher: Callable[[Ints], Floats] | None, progress: Progress
+    corpus: Corpus,
+    task: Task,
+    teacher: Callable[[Ints], Floats] | None,
+    topics: Ints | None,
+    progress: Progress,
 ) -> Fitted:
     """Fit without the held-out examples, to weigh and calibrate the members; then with them.
 
     The corpus begins with the examples. Texts that have no answer get one from `teacher`, which
-    scores the texts at some rows, or else from a first model.
+    scores the texts at some rows, or else from a first model. With each text's topic in `topics`,
+    or -1, the last member is a mixture.
     """
     size, matrix, owners, columns = corpus
     rows, classes = matrix[:, columns], len(task.classes)
@@ -65,7 +76,7 @@ def fit_fresh(
     unanswered = np.flatnonzero(labels < 0)
     steps = iter(range(total := (len(task.folds) + 1) * len(MEMBERS)))
 
-    def fit_without(held: Ints) -> list[Member]:
+    def fit_without(held: Ints) -> tuple[list[Member], Mixture | None]:
         known = labels.copy()
         known[held] = -1
 
@@ -85,16 +96,22 @@ def fit_fresh(
         for method in MEMBERS.values():
             progress(next(steps), total)
             members.append(fit(method))
-        return members
+        if topics is None:
+            return members, None
+        used = np.flatnonzero(known[owners] >= 0)
+        last, mixture = fit_mixture(rows[used], known[owners[used]], topics[owners[used]], classes)
+        return [*members, last], mixture
+
+    def held_out_scores(held: Ints, part: Ints) -> list[Floats]:
+        members, mixture = fit_without(held)
+        scores = [member_scores(member, rows[part]) for member in members]
+        if mixture:
+            scores[-1] = mixture.scores(hidden_units(members[-1], rows[part]))
+        return scores
 
     # Every view of a held-out example is scored, so that bare headlines are calibrated too.
     scored = [np.flatnonzero(np.isin(owners, held)) for held in task.folds]
-    scores = np.hstack(
-        [
-            [member_scores(member, rows[part]) for member in fit_without(held)]
-            for held, part in zip(task.folds, scored, strict=True)
-        ]
-    )
+    scores = np.hstack(list(map(held_out_scores, task.folds, scored)))
     places = np.concatenate(scored)
     weights, bias = fit_blend(scores, labels[owners[places]])
     whole = np.flatnonzero(places < size)
@@ -104,12 +121,19 @@ def fit_fresh(
         labels[places[kept]],
         np.tensordot(weights, scores[:, kept], 1) + bias,
     )
-    ensemble = Ensemble.pack(fold(fit_without(places[:0]), weights, bias), columns, _STEPS)
+    ensemble = _packed(*fit_without(places[:0]), weights, bias, columns)
+    named = zip([*MEMBERS, "mixture over topics"], weights.tolist(), strict=False)
+    return Fitted(ensemble, reference, places[kept], {name: round(each, 4) for name, each in named})
+
+
+def _packed(
+    members: list[Member], mixture: Mixture | None, weights: Floats, bias: Floats, columns: Ints
+) -> Ensemble:
+    whole = fold(members, weights, bias)
+    if mixture:  # its hidden units are the last
+        output = np.pad(mixture.output, [(len(whole.output) - len(mixture.output), 0), (0, 0)])
+        mixture = mixture._replace(output=output, effect=weights[-1] * mixture.effect)
+    ensemble = Ensemble.pack(whole, columns, mixture, _STEPS)
     strengths = np.square(ensemble.table[columns], dtype=np.int32).sum(axis=1)
     ensemble.table[columns[np.argsort(strengths, kind="stable")[:-_MOST_FEATURES]]] = 0
-    return Fitted(
-        ensemble,
-        reference,
-        places[kept],
-        {name: round(float(weight), 4) for name, weight in zip(MEMBERS, weights, strict=True)},
-    )
+    return ensemble

@@ -11,10 +11,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from models.arrays import Floats, Ints
-from models.ensemble import Member
+from models.ensemble import Member, Mixture
 from models.training.network import fit_network
 
 _SMOOTHING = 0.1  # added to each feature's count by naive Bayes
+_MIXTURE_UNITS, _HEAVIEST = 29, 30
 
 
 def balanced_weights(labels: Ints) -> Floats:
@@ -22,9 +23,37 @@ def balanced_weights(labels: Ints) -> Floats:
     return np.asarray(len(labels) / np.count_nonzero(counts) / counts[labels], np.float32)
 
 
+def hidden_units(member: Member, rows: csr_array) -> Floats:
+    return np.asarray(np.maximum(rows @ member.hidden + member.hidden_bias, 0), np.float32)
+
+
 def member_scores(member: Member, rows: csr_array) -> Floats:
-    hidden = np.maximum(rows @ member.hidden + member.hidden_bias, 0)
-    return np.asarray(rows @ member.linear + hidden @ member.output + member.bias)
+    return np.asarray(
+        rows @ member.linear + hidden_units(member, rows) @ member.output + member.bias
+    )
+
+
+def fit_mixture(
+    rows: csr_array, labels: Ints, topics: Ints, classes: int
+) -> tuple[Member, Mixture]:
+    """A network that learns each pair of topic and class, as bad news differs from topic to topic.
+
+    The member holds its hidden layer, and adds nothing to the scores itself.
+    """
+    pairs, parts = np.unique(topics * classes + labels, return_inverse=True)
+    # Halfway to balanced, as some pairs are very rare.
+    weights = np.sqrt(balanced_weights(parts))
+    weights = np.minimum(weights / weights.mean(), _HEAVIEST)
+    network = fit_network(
+        rows, parts, weights, len(pairs), seed=3, dropout=0.4, units=_MIXTURE_UNITS
+    )
+    member = linear_member(np.zeros((rows.shape[1], classes)), np.zeros(classes))._replace(
+        hidden=network.hidden,
+        hidden_bias=network.hidden_bias,
+        output=np.zeros((_MIXTURE_UNITS, classes), np.float32),
+    )
+    effect = np.eye(classes, dtype=np.float32)
+    return member, Mixture(network.output, network.bias, pairs % classes, effect)
 
 
 def linear_member(weights: NDArray[np.floating], bias: NDArray[np.floating]) -> Member:

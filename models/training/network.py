@@ -18,11 +18,18 @@ _SMOOTHING = 0.01
 
 
 def fit_network(
-    rows: csr_array, labels: Ints, weights: Floats, classes: int, *, seed: int, dropout: float
+    rows: csr_array,
+    labels: Ints,
+    weights: Floats,
+    classes: int,
+    *,
+    seed: int,
+    dropout: float,
+    units: int = 0,
 ) -> Member:
     """`dropout` is the share of an example's features that each step leaves out."""
     random = np.random.default_rng(seed)
-    units = int(np.clip(classes + 5, _MIN_UNITS, 48))
+    units = units or int(np.clip(classes + 5, _MIN_UNITS, 48))
     member = Member(
         linear=np.zeros((rows.shape[1], classes), np.float32),
         bias=np.zeros(classes, np.float32),

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from models.arrays import Ints
 from models.classes import refuse_too_many
 from models.classifier import Classifier
 from models.encoder.blend import Blend
@@ -65,7 +66,7 @@ def train(
     runner, columns, blends = _encoder_for(
         encoder, start, examples, tasks, partial(progress, "Fine-tuning")
     )
-    teacher = runner and Teacher(runner, texts, partial(progress, "Asking the encoder"))
+    teacher = Teacher(runner, texts, partial(progress, "Asking the encoder")) if runner else None
     corpus = cache(partial(Corpus.read, texts, reader))
     classifiers: dict[Question, Classifier] = {}
     for question, task in tasks.items():
@@ -79,7 +80,12 @@ def train(
         if old:
             fitted = fit_continued(read_matrix(reader, examples), task, old, step)
         else:
-            fitted = fit_fresh(corpus(), task, taught, step)
+            topics = (
+                _topics(tasks, len(examples), len(texts), teacher, columns)
+                if question == "risk"
+                else None
+            )
+            fitted = fit_fresh(corpus(), task, taught, topics, step)
         if is_tuned and taught:
             unseen = np.isin(fitted.reference_examples, held_out(tasks, len(examples)))
             _, labels, hashed = fitted.reference
@@ -124,6 +130,23 @@ def _tasks(
         labels = np.array([numbers.get(answer, -1) for answer in answers])
         tasks[question] = Task.of(classes, labels, examples)
     return tasks
+
+
+def _topics(
+    tasks: Mapping[Question, Task],
+    examples: int,
+    texts: int,
+    teacher: Teacher | None,
+    columns: Mapping[Question, slice],
+) -> Ints | None:
+    """Each text's topic, if the model has topics: its own, or else the encoder's, or else -1."""
+    if "topic" not in tasks:
+        return None
+    topics = np.pad(tasks["topic"].labels[:examples], (0, texts - examples), constant_values=-1)
+    unknown = np.flatnonzero(topics < 0)
+    if teacher and "topic" in columns and len(unknown):
+        topics[unknown] = teacher.scores(unknown, columns["topic"]).argmax(axis=1)
+    return topics
 
 
 def _classes(question: Question, answers: list[str], known: tuple[str, ...]) -> tuple[str, ...]:

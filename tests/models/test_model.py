@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from models import storage
-from models.ensemble import Ensemble, Member, fold, softmax
+from models.ensemble import Ensemble, Member, Mixture, fold, softmax
 from models.errors import DamagedModelError, ModelError
 from models.explaining import explain
 from models.features import DIMENSIONS
@@ -43,10 +43,37 @@ def test_the_default_model_tags_plain_cases_at_any_length(model):
         assert [prediction.label for prediction in model.classify(forms)] == [label] * 3, title
 
 
+@pytest.mark.parametrize(
+    ("title", "topic", "risk"),
+    [
+        ("Zorvan Steel defaults on Rs 900 crore of bonds", "default", "serious"),
+        ("RBI cancels the licence of Drongo Co-operative Bank", "enforcement", "serious"),
+        ("RBI fines Kestrel Bank Rs 25 lakh for KYC lapses", "enforcement", "watch"),
+        ("Kestrel Bank Q2 net profit falls 18%", "results", "watch"),
+        ("Kestrel Bank Q2 net profit rises 18%", "results", "none"),
+        ("Buy Kestrel Bank; target of Rs 410: Heron Broking", "tip", "none"),
+    ],
+)
+def test_the_default_model_says_what_happened_and_how_bad_it_is(model, title, topic, risk):
+    (prediction,) = model.classify([Item(title)])
+    assert (prediction.topic, prediction.risk) == (topic, risk)
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_a_namesake_does_not_make_a_story_banking(fast):
+    titles = (
+        "Rec director to lead youth team",
+        "Nigeria's BOI backs small firms",
+        "Philippine PNB lifts income",
+    )
+    predictions = Model.load(fast=fast).classify([Item(title) for title in titles])
+    assert "Banking" not in [each.label for each in predictions]
+
+
 def test_the_default_model_is_a_small_ensemble_with_a_held_out_reference(model):
-    assert model.name == "default-1"
+    assert model.name == "default-2"
     assert len(model.manifest.questions["label"].members) >= 4
-    assert sum(len(model.files()[name]) for name in FILES) < 15_000_000
+    assert sum(len(model.files()[name]) for name in FILES) < 20_000_000
     reference = model.classifiers["label"].reference
     assert np.bincount(reference.labels).min() >= 20
     # The final fit saw these items, so it must do better on them than the stored scores do.
@@ -202,3 +229,11 @@ def test_an_explanation_weighs_a_word_by_what_its_absence_does(model):
 
 def test_unreadable_text_has_no_words_behind_it(model):
     assert explain(model, Item("रेपो दर")).words == []
+
+
+def test_a_mixture_adds_the_logarithm_of_each_classes_parts():
+    output, bias = np.float32([[1, 0, 2]]), np.float32([0, 1, 0])
+    mixture = Mixture(output, bias, np.array([0, 1, 1]), 2 * np.eye(2, dtype="f4"))
+    first, *rest = softmax(np.array([[0.5, 1, 1]]))[0]
+    expected = 2 * np.log([[first, sum(rest)]])
+    assert mixture.scores(np.float32([[0.5]])) == pytest.approx(expected, abs=1e-3)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 from typer import Abort, prompt
 
-from bankwire import Client, Feedback, ReviewItem
-from models.questions import QUESTIONS, answers_of, in_words
+from bankwire import Client, ReviewItem
+from models.questions import QUESTIONS, Question, answers_of, in_words
 from worker.cli.options import REDIS, Json, Labeler, with_settings
 from worker.cli.output import print_json, printable, say, show
 from worker.ops.server_checks import connect
@@ -29,45 +29,48 @@ def review(settings: Settings, *, labeler: Labeler, as_json: Json = False) -> No
         if as_json:
             print_json(client.claim(labeler))
             return
-        labelled: list[Feedback] = []
+        labelled: list[tuple[str, str]] = []
         while item := client.claim(labeler):
             _show(item)
-            feedback, key = Feedback(item.event.id, "?", labeler), "q"
+            article_id, key = item.event.id, "q"
             try:
-                key = _fill_in(client, item, feedback, can_undo=bool(labelled))
+                key, answers = _ask_answers(client, item, can_undo=bool(labelled))
             finally:
                 if key in ("u", "q"):
-                    give_back(client, feedback.id)
+                    give_back(client, article_id)
             if key == "q":
                 return
             if key == "s":
-                client.skip(feedback.id, labeler)
+                client.skip(article_id, labeler)
             elif key == "u":
-                last = labelled.pop()
-                done = f"Withdrew {in_words(answers_of(last))}."
-                _confirm(client, client.undo(last.id, labeler), done)
+                article_id, said = labelled.pop()
+                _confirm(client, client.undo(article_id, labeler), f"Withdrew {said}.")
             else:
-                labelled.append(feedback)
-                done = f"Saved as {in_words(answers_of(feedback))}."
-                _confirm(client, client.send(feedback), done)
+                labelled.append((article_id, said := in_words(answers)))
+                label, topic, risk = (answers.get(question, "") for question in QUESTIONS)
+                sent = client.label(article_id, label, labeler, topic=topic, risk=risk)
+                _confirm(client, sent, f"Saved as {said}.")
         say("Nothing is waiting for you in the review queue.")
 
 
-def _fill_in(client: Client, item: ReviewItem, feedback: Feedback, *, can_undo: bool) -> str:
-    """Ask until the labeler gives a class or leaves the item. Returns the last key."""
+def _ask_answers(
+    client: Client, item: ReviewItem, *, can_undo: bool
+) -> tuple[str, dict[Question, str]]:
+    """Ask until the labeler gives a class or leaves the item. Returns the last key too."""
     model = active_model(client)
     others = {q[0]: (q, names) for q in QUESTIONS[1:] if model and (names := model.choices(q))}
     classes = _numbered(item.event.probabilities)
     menu = classes | {key: question for key, (question, _) in others.items()}
     menu |= {"s": "skip", **({"u": "undo"} if can_undo else {}), "q": "quit"}
+    answers: dict[Question, str] = {}
     while (key := _ask(menu)) in others:
         question, names = others[key]
         choices = _numbered(names)
         if (key := _ask(choices | {"b": "back"})) == "q":
             break
-        setattr(feedback, question, choices.get(key, getattr(feedback, question)))
-    feedback.label = classes.get(key, "")
-    return key
+        if key in choices:
+            answers[question] = choices[key]
+    return key, {"label": classes.get(key, ""), **answers}
 
 
 def _numbered(names: Iterable[str]) -> dict[str, str]:

@@ -5,16 +5,16 @@ import pytest
 from models.data.examples import examples_of_classes, training_examples, with_lone_topic_as_class
 from models.data.rows import read_rows
 from models.errors import DataError
-from models.questions import answers_of
+from models.questions import RISKS, answers_of
 
 
-def load(tmp_path, content, reader=training_examples, known=(), topics=()):
+def load(tmp_path, content, reader=training_examples, known=(), topics=(), risks=RISKS):
     (tmp_path / "rows").write_text(content)
     skipped = {}
     rows = with_lone_topic_as_class(read_rows(tmp_path / "rows"))
     examples = reader(
         rows,
-        {"label": known, "topic": topics, "risk": ()},
+        {"label": known, "topic": topics, "risk": risks},
         lambda row, why: skipped.update({row.number: why}),
     )
     return list(examples), skipped
@@ -114,6 +114,13 @@ def test_an_unusable_topic_or_risk_is_named_and_the_class_is_kept(tmp_path, capl
     assert skipped == {4: "the risk 'high' is not one of none, watch, serious"}
     assert "The topic is not learned" in caplog.text
     assert "row 2: the risk 'high'" in caplog.text and "without their risk: 2" in caplog.text
+
+
+def test_a_risk_that_one_row_has_costs_only_that_answer(tmp_path, caplog):
+    content = "title,label,risk\na,X,none\nb,X,none\nc,X,watch\nd,X,Watch\ne,X,serious"
+    examples, _ = load(tmp_path, content, risks=())
+    assert [each.risk for each in examples] == ["none", "none", "watch", "watch", ""]
+    assert "row 6: it is the only example of the risk 'serious'" in caplog.text
 
 
 def test_an_exported_row_names_each_answer_that_it_took_from_the_log(tmp_path):

@@ -56,7 +56,7 @@ def test_lists_of_names_use_every_sheet_and_errors_name_it(book):
     first = [["Name", "Aliases"], ["Kestrel Finance", "KF"]]
     path = book(first, [["Name"], ["Osprey Leasing"]])
     assert [row.id for row in read_watchlist(path)] == ["Kestrel Finance", "Osprey Leasing"]
-    assert read_lenders(path)[0][-2:] == ["Kestrel Finance", "Osprey Leasing"]
+    assert [row.name for row in read_lenders(path)] == ["Kestrel Finance", "Osprey Leasing"]
     path = book(first, [["Aliases", "Name"], ["OL", ""]])
     for read in (read_watchlist, read_lenders):
         with pytest.raises(DataError, match="sheet 'S1', row 2: it has no name"):

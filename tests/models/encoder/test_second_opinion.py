@@ -20,7 +20,7 @@ from models.training.train import train
 from tests.models.invented import HARD, invent
 
 TEXTS = [Item(title) for title in HARD]
-PLAIN = Item("RBI fines HDFC Bank for lapses in loan and deposit rules")
+PLAIN = Item("Buy Tata Motors; target of Rs 1,200: ICICI Securities")
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,7 @@ def test_corrections_overrule_the_encoder_and_are_learned_without_it(model, monk
 def test_the_encoder_ships_small_with_its_licence_and_travels_with_the_model(model, tmp_path):
     files = model.files()
     assert sum(map(len, files.values())) < 80_000_000 and max(map(len, files.values())) < 50_000_000
-    assert b"Apache License" in files[NOTICE] and b"all-MiniLM-L6-v2" in files[NOTICE]
+    assert b"MIT License" in files[NOTICE] and model.encoder.info.base.encode() in files[NOTICE]
     Model(files).save(tmp_path)
     assert Model.load(tmp_path).classify(TEXTS) == model.classify(TEXTS)
 
@@ -110,14 +110,13 @@ def test_a_missing_or_altered_encoder_is_refused(model, name):
         Model(files)
 
 
-def test_building_on_a_model_keeps_its_encoder_unless_a_class_is_added(model, tmp_path):
+def test_building_on_a_model_keeps_its_encoder_for_questions_that_gain_no_class(model):
     same = train([Example(title, label=label) for title, label in HARD.items()], start=model)
     assert same.encoder.files == model.encoder.files
     assert same.manifest.questions["label"].blend == model.manifest.questions["label"].blend
-    wider = train(invent({"Cooking": 20}), start=model)
-    wider.save(tmp_path)
-    assert {file.name for file in tmp_path.iterdir()} == {"manifest.json", "arrays.npz"}
-    assert not any(prediction.second_opinion for prediction in wider.classify(TEXTS))
+    questions = train(invent({"Cooking": 20}), start=model).manifest.questions
+    assert questions["label"].blend is None
+    assert questions["risk"] == model.manifest.questions["risk"]
 
 
 def test_an_encoder_of_other_classes_cannot_be_taken(model):

@@ -128,12 +128,13 @@ def test_a_name_is_given_with_plain_spaces(tmp_path):
 
 
 def test_in_a_story_of_the_global_class_a_namesake_needs_india_named(companies):
-    titles = ["BOI lends N5bn to small firms", "Zorvan Microfinance lends Rs 5 crore"]
-    items = [Item(title) for title in (*titles, "BOI lends in India", "SBI lends N5bn")]
-    assert [bool(each.banks) for each in companies.find(items, ["Banking"] * 4)] == [True] * 4
-    assert [bool(e.banks) for e in companies.find(items, ["Global"] * 4)] == [
-        False,
-        False,
-        True,
-        True,
+    titles = [
+        "BOI lends N5bn to small firms",
+        "Zorvan Microfinance lends Rs 5 crore",
+        "SBI lists a coin",
     ]
+    items = [Item(title) for title in (*titles, "BOI lends in India", "Yes Bank lends N5bn")]
+    assert all(each.banks for each in companies.find(items, ["Banking"] * 5))
+    named = [bool(each.banks) for each in companies.find(items, ["Global"] * 5)]
+    assert named == [False, False, False, True, True]
+    assert not companies.find([Item("MUFG Bank sees the RBI selling dollars")], ["Global"])[0].banks

@@ -26,7 +26,7 @@ INVENTED = {
 }
 
 
-def kinds(titles, rules=None, topic=None, probability=0.9, risk="none"):
+def kinds(titles, rules=None, topic=None, probability=0.95, risk="none"):
     answers = Prediction("Banking", {}, False, False, topic, probability, risk)
     tokens = tokenize([text for title in titles for text in (title, "")])
     return kinds_of([answers] * len(titles), rules, lambda: tokens)

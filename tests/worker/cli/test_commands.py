@@ -119,5 +119,5 @@ def test_an_id_may_be_pasted_as_tail_prints_it(bankwire, client):
 
 
 def test_rollback_needs_an_earlier_model(bankwire):
-    assert bankwire("model", "activate").stdout == "The active model is default-1\n"
     assert "no earlier model" in bankwire("model", "rollback").stderr
+    assert bankwire("model", "activate").stdout == "The active model is default-2\n"

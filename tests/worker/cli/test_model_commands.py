@@ -38,7 +38,9 @@ def test_classify_writes_a_table_as_csv_with_one_header(cli, tmp_path):
 
 
 def test_explain_shows_the_label_the_lenders_and_the_words(cli):
-    lines = cli("explain", "IFCI names a new chief\x1b[2J", check=True).stdout.splitlines()
+    lines = cli(
+        "explain", "IFCI names a new chief\x1b[2J", "--fast", check=True
+    ).stdout.splitlines()
     assert lines[0].startswith("Banking") and lines[2] == "Lenders: IFCI"
     assert lines[4].startswith("IFCI") and "\x1b" not in "".join(lines)
 

@@ -46,7 +46,7 @@ def test_tail_counts_back_through_matching_events(bankwire):
     assert ids(bankwire("tail", "--json", "--kind", "tip", "-n", 1, "--limit", 1)) == "tip"
     assert ids(bankwire("tail", "--json", "--until", "2100-01-01", "-n", 2)) == "-odd sponsor"
     lines = bankwire("tail", "--since", "1h", "--limit", 5).stdout.splitlines()
-    assert "[copy]" in lines[1] and "[watch Zorvan]" in lines[2] and "[tip]" in lines[3]
+    assert "[copy]" in lines[1] and "watch Zorvan]" in lines[2] and " tip " in lines[3]
     assert "\x1b" not in lines[4]
 
 

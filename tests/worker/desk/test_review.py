@@ -8,7 +8,7 @@ from bankwire import Article
 from models.text import Example
 from models.training.train import train
 from tests.models.invented import HARD
-from tests.support import banking, dead_letters, sport, wait_until
+from tests.support import Worker, banking, dead_letters, sport, wait_until
 from worker.desk.model_copy import ModelCopy
 from worker.settings import Settings
 from worker.store import model_store
@@ -36,8 +36,8 @@ def test_a_copy_says_what_its_story_was_labelled(site):
     assert "A copy of this story was labelled Global" in card(site.visitor("Asha")).text
 
 
-def test_a_card_keeps_the_probabilities_of_a_second_opinion(start_desk, worker, client):
-    site = start_desk()
+def test_a_card_keeps_the_probabilities_of_a_second_opinion(start_desk, client):
+    worker, site = Worker(client, encoder=True), start_desk()
     articles = [Article(title, id=str(number)) for number, title in enumerate(HARD)]
     worker.tag(*articles)
     asked = next(each for each in articles if client.event(each.id).second_opinion)
@@ -98,7 +98,7 @@ def test_feedback_that_cannot_apply_is_refused_with_its_cause(site, client):
 def test_the_desks_model_answers_as_the_worker_does_through_labels_and_undos(worker, client):
     probe = sport("probe")
     worker.tag(sport("s1"), banking("b1"))
-    copy = ModelCopy(client, worker.settings)
+    copy = ModelCopy(client)
     answers = []
     for give in (
         lambda: client.label("s1", "Global", "Asha"),

@@ -56,7 +56,7 @@ def test_corrections_carry_over_to_stories_like_them(worker):
     assert answer(worker).label != "Banking"
     teach(worker)
     after = answer(worker)
-    assert (after.label, after.model) == ("Banking", "default-1+5")
+    assert (after.label, after.model) == ("Banking", "default-2+5")
 
 
 def test_every_worker_and_a_restarted_one_agree_exactly(client, worker):
@@ -124,8 +124,8 @@ def test_a_damaged_model_in_redis_leaves_the_running_one(client, worker, other_m
     info = model_store.activate(client, other_model)
     key = f"{client.keys.model}:{info.digest}"
     client.redis.hset(key, mapping=dict.fromkeys(client.redis.hkeys(key), "damaged"))
-    wait_until(lambda: answer(worker) and "Staying with default-1" in caplog.text)
-    assert answer(worker).model == "default-1+0"
+    wait_until(lambda: answer(worker) and "Staying with default-2" in caplog.text)
+    assert answer(worker).model == "default-2+0"
 
 
 def test_labels_that_a_model_was_trained_on_are_not_learned_again(client, worker):

@@ -68,7 +68,7 @@ class TestBackup:
         monkeypatch.delenv("BANKWIRE_REDIS_URL")
         assert "nothing to back up" in saved("backup", "saved.zip").stderr
         saved("restore", "saved.zip")
-        assert "4 log entries and the model default-1" in saved("backup", "again.zip").stdout
+        assert "4 log entries and the model default-2" in saved("backup", "again.zip").stdout
 
 
 @pytest.fixture

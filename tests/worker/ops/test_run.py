@@ -186,7 +186,9 @@ def test_on_a_full_disk_it_says_so_waits_and_recovers(small_disk, daemon):
 def test_alert_rules_use_metrics_that_exist(daemon):
     running = daemon("--demo", "--roles", "scraper,worker", "--metrics-port", 0)
     running.wait_for("[Invented]")
-    metrics = httpx.get(re.search(r"http://\S+/metrics", running.output)[0]).text
+    address = re.search(r"http://\S+/metrics", running.output)[0]
+    wait_until(lambda: "bankwire_workers 1" in httpx.get(address).text)
+    metrics = httpx.get(address).text
     rules = (Path(__file__).parents[3] / "deploy" / "alerts.yml").read_text()
     assert set(re.findall(r"bankwire_\w+", rules)) <= set(
         re.findall(r"^\w+", metrics, re.MULTILINE)

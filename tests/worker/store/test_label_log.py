@@ -23,6 +23,6 @@ def test_a_logged_event_opens_after_events_have_gained_a_required_field(client, 
     worker.tag(banking())
     client.label("b1", "Global", "asha")
     worker.drain()
-    later = msgspec.defstruct("Later", [("topic", str | None)], bases=(Event,), kw_only=True)
+    later = msgspec.defstruct("Later", [("sector", str | None)], bases=(Event,), kw_only=True)
     event = read_stored(next(read_log(client)).tagged_json, later)
-    assert (event.label, event.topic) == ("Banking", None)
+    assert (event.label, event.sector) == ("Banking", None)

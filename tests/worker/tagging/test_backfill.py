@@ -23,7 +23,8 @@ def old(count=1_200):
     return [banking(f"old-{number}") for number in range(count)]
 
 
-def test_only_fast_leaves_the_encoder_out(client, worker):
+def test_only_fast_leaves_the_encoder_out(client):
+    worker = Worker(client, encoder=True)
     worker.tag(*hard("lone"))
     worker.tag(*old(600), *hard("behind"))
     # This one takes the model, encoder and all, from Redis.
@@ -36,7 +37,7 @@ def test_only_fast_leaves_the_encoder_out(client, worker):
 
 @pytest.mark.parametrize("fast", [True, False])
 def test_live_news_goes_first_and_the_backfill_keeps_its_order(client, fast):
-    worker = Worker(client, fast=fast)
+    worker = Worker(client, encoder=True, fast=fast)
     client.submit(backfill := old())
     in_hand = len(worker.tagger.take().entries)
     client.submit([banking("submitted")])

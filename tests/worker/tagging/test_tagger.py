@@ -33,7 +33,7 @@ def test_an_article_goes_to_the_stream_of_all_and_of_its_class(client, worker):
     assert ids(events(client)) == ["b1", "s1"]
     assert ids(events(client, "Non-Banking")) == ["s1"]
     assert (event["event"], event["revision"], event["decided_by"]) == ("tagged", 1, "model")
-    assert (event["model"], event["backfill"]) == ("default-1+0", False)
+    assert (event["model"], event["backfill"]) == ("default-2+0", False)
     assert (event["url"], event["source"]) == ("https://news.example/a", "Ledger")
     assert event["published"] == f"{published:%Y-%m-%dT%H:%M:%SZ}"
     assert sum(event["probabilities"].values()) == pytest.approx(1, abs=1e-3)
