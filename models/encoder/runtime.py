@@ -66,12 +66,14 @@ class Encoder:
             if self.info.graph != (GRAPH,):
                 graph = gzip.GzipFile(fileobj=io.BytesIO(graph)).read(_MAX_GRAPH_BYTES)
             # That fusion is several times slower than the two steps that it joins.
-            return tokenizer, onnxruntime.InferenceSession(
+            session = onnxruntime.InferenceSession(
                 graph,
                 options,
                 ["CPUExecutionProvider"],
                 disabled_optimizers=["SkipLayerNormFusion"],
             )
+            session._model_bytes = None  # it would keep the whole graph, to reload on a GPU's error
+            return tokenizer, session
         except Exception as error:  # neither library has a base class for its errors
             raise DamagedModelError(
                 f"The model's encoder can't be loaded, so use --fast or another model: {error}"

@@ -110,8 +110,9 @@ def _allow(
                 setting |= matches.tags[each]
         # Somewhere in the world, any one word or set of initials is also someone else's.
         has_namesakes = needs & (NOT_ABROAD | IN_INDIA) or (tags & LENDER and after == at + 1)
-        # A story about a foreign bank's Indian business is not Global, even if it names India.
-        if is_foreign[row] and has_namesakes and (needs & IN_INDIA or not setting & by_name):
+        # Where India is named too, "Kotak" is a fund or a broker, and a foreign bank is at home.
+        is_ruled_out = needs & (IN_INDIA | BESIDE_LENDING) or not setting & by_name
+        if is_foreign[row] and has_namesakes and is_ruled_out:
             allowed[number] = False
             continue
         if tags & LENDER and needs < ALONE:

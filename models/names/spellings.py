@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from models.data.rows import read_rows
 from models.names.matcher import CAPITALISED, FIRST_FREE_NEED, IN_CAPITALS, NOT_ABROAD
@@ -30,6 +31,7 @@ _NOTES = re.compile(
     r"|[\s,-]+(?:in|under) (?:liquidation|cirp|insolvency)$",
     re.I,
 )
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _MARKS = re.compile(r"[,;:!()]|\.(?![a-z]{2})|\s-\s|(?<=\b[a-z])\.", re.I)
 _INITIALS = re.compile(r"(?<![\w&'’])(?:[a-z] ){1,5}[a-z](?![\w&'’])", re.I)
 _JOINING = frozenset(("and", "&", "of", "the", "for", "-"))
@@ -40,7 +42,8 @@ _COMMON_NAME = CAPITALISED | ALONE | AS_A_COMPANY | NOT_ABROAD
 
 
 def stem_of(name: str) -> str:
-    """A name without "The", "Pvt Ltd", notes or punctuation, and with its initials joined."""
+    """A name without "The", "Pvt Ltd", notes, accents or punctuation, with its initials joined."""
+    name = name if name.isascii() else normalize("NFC", _ACCENTS.sub("", normalize("NFD", name)))
     short = _LEGAL_FORM.sub("", _NOTES.sub("", name)) or name
     spaced = " ".join(_MARKS.sub(" ", short).split()) or name
     return _INITIALS.sub(lambda letters: letters[0].replace(" ", ""), spaced)

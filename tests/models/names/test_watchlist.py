@@ -134,6 +134,7 @@ def test_a_faulty_list_is_refused_with_its_cause(tmp_path, text, cause):
         ("Larsen & Toubro Ltd", ["L&T wins"], ["L&T Finance wins", "L&T Technology wins a deal"]),
         ("Life Insurance Corporation of India", ["LIC fined"], ["HDFC Life Insurance shares fall"]),
         ("Axis India Pvt Ltd", ["Axis India Pvt Ltd sued"], ["Axis Bank fined"]),
+        ("Café Osprey Foods Ltd", ["Cafe Osprey Foods sued"], ["Café shares fall"]),
         ("The Hindu", ["The Hindu sued"], ["A Hindu festival"]),
         ("Siemens Limited", ["Siemens shares fall in Mumbai"], ["Siemens shares fall in Germany"]),
     ],
