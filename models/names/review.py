@@ -49,7 +49,7 @@ def review(watchlist: Path, lenders: Path | None = None) -> list[Reviewed]:
                 warnings.append(f"{text!r} is too common: it may match news about something else")
         if dropped := directory.ambiguous.get(owner):
             texts = ", ".join(map(repr, dropped[:_MOST_NAMED]))
-            warnings.append(f"not matched, as another name begins the same: {texts}")
+            warnings.append(f"not matched, as something else could be meant: {texts}")
         sure = [each.text for each in own.values() if not each.needs & ~_FORMAL]
         in_context = [each.text for each in own.values() if each.needs & ~_FORMAL]
         reviewed.append(Reviewed(row.id, row.name, sure, in_context, row.excluded, warnings))

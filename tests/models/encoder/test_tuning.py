@@ -89,7 +89,7 @@ def test_one_encoder_learns_every_question_and_teaches_the_hashed_model(base, tm
         replace(each, topic=each.label.lower(), risk="watch" if each.label == "Sailing" else "none")
         if at % 3
         else each
-        for at, each in enumerate(EXAMPLES)
+        for at, each in enumerate(invent(dict.fromkeys(WORDS, 2_000)))
     ]
     # Only the unlabelled texts have this word, and always beside words about sailing.
     unlabelled = [Item(f"{each.title} zorvan") for each in invent({"Sailing": 100}, seed=2)]
