@@ -14,10 +14,9 @@ from models.classifier import Classifier
 from models.encoder.runtime import Encoder
 from models.ensemble import softmax
 from models.features import Reader, Reading
-from models.features.reader import WordLists
 from models.manifest import Manifest
 from models.names.lenders import phrases_of, read_lenders
-from models.names.matcher import Phrase
+from models.names.matcher import Phrase, WordLists
 from models.questions import Question
 from models.text import Text
 

@@ -11,12 +11,9 @@ from models.arrays import Bytes, Flags, Floats, Ints
 from models.compiled import kernel
 from models.features.vectors import DIMENSIONS, FIELD_COUNT, URL, Features, vectorize
 from models.names.lenders import ARM_PHRASES, PACKAGED, phrases_of, read_lenders
-from models.names.matcher import Matcher, Phrase
+from models.names.matcher import Matcher, Phrase, WordLists
 from models.text import Text, batches
 from models.text.tokens import GAP, NO_SCRIPT, SCRIPTS, tokenize
-
-# Phrases by list. A list's name begins with "india.", "abroad." or "topic.".
-WordLists = dict[str, list[str]]
 
 _KNOWN_SCRIPT_SHARE = 0.01
 
@@ -67,10 +64,8 @@ class Reader:
     @classmethod
     def fit(cls, texts: Sequence[Text], added: Sequence[Phrase] = ()) -> "Reader":
         """Learn from these texts how rare each feature is, and which scripts are in use."""
-        lenders, flat = (
-            [*ARM_PHRASES, *phrases_of(read_lenders(PACKAGED))],
-            np.ones(DIMENSIONS, np.float32),
-        )
+        lenders = [*ARM_PHRASES, *phrases_of(read_lenders(PACKAGED))]
+        flat = np.ones(DIMENSIONS, np.float32)
         reader = cls(packaged_word_lists(), lenders, added, flat, scripts_of(texts))
         holders = np.zeros(DIMENSIONS, np.int64)
         for batch in batches(texts):

@@ -1,6 +1,6 @@
 """Finds names, and the phrases of word lists, among tokens. The longest wins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ IN_INDIA = 16  # the text names India
 FIRST_FREE_NEED = 32
 
 # Phrases by list. A list's name begins with "india.", "abroad." or "topic.".
-WordLists = Mapping[str, Sequence[str]]
+WordLists = dict[str, list[str]]
 _PLACES_ABROAD = ("abroad.america", "abroad.country", "abroad.city")
 
 

@@ -70,7 +70,6 @@ class _Tagger:
         self.model = Model.load(settings.model, settings.lenders, fast=settings.fast)
         self._rules = Kinds(settings.kinds) if settings.kinds else None
         self._companies = Companies(settings.lenders, settings.watchlist)
-        self._is_watching = bool(settings.watchlist)
         self.added = (*_ADDED, "watchlist") if settings.watchlist else _ADDED
 
     def tag(self, rows: list[Row], bad: BadRows) -> list[Record]:
@@ -93,6 +92,6 @@ class _Tagger:
             record["topic"], record["topic_probability"] = answers.topic, answers.topic_probability
             record["risk"], record["risk_probability"] = answers.risk, answers.risk_probability
             record["kind"], record["companies"] = kind, names.companies
-            if self._is_watching:
+            if "watchlist" in self.added:
                 record["watchlist"] = names.watchlist
         return [row.record for row in rows]

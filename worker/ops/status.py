@@ -88,7 +88,9 @@ def read_status(client: Client, settings: Settings) -> Status:
     is_full = 0 < info.max_bytes * _FULL_SHARE < info.used_bytes
     losses = LossCheck(client, settings)
     lost = losses.newest_lost()
-    is_outdated = model and not (model.topics or model.risks)
+    advice = []
+    if model and not (model.topics or model.risks):
+        advice.append(f"{model.name} gives no topic or risk: {UPGRADE}")
     return Status(
         redis=without_secrets(client.url),
         persistent=info.is_persistent,
@@ -117,5 +119,5 @@ def read_status(client: Client, settings: Settings) -> Status:
         audit=audit.summarise(read_audits(client)),
         problems=[losses.describe(lost)] if lost else [],
         warnings=[LOG_REFUSED] if info.dropped_writes else [],
-        advice=[f"{model.name} gives no topic or risk: {UPGRADE}"] if model and is_outdated else [],
+        advice=advice,
     )
