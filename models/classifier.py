@@ -1,5 +1,6 @@
 """The part of a model that answers one question, and its arrays in a model's files."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -7,10 +8,11 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.ensemble import Ensemble, Mixture, log_loss
-from models.features import DIMENSIONS, Features
+from models.features import Features
 from models.manifest import ClassifierInfo
 from models.questions import Question
 from models.storage import Arrays, array_name
+from models.table import Table
 
 _MOST_LOSS = 0.9  # of the log loss of always guessing the class shares
 
@@ -52,30 +54,40 @@ class Classifier(NamedTuple):
         moves = blend.of(own, opinions[:, blend.columns]) - own
         return scores + moves[:, [known.index(parents.get(name, name)) for name in self.classes]]
 
-    @classmethod
-    def from_arrays(cls, question: Question, info: ClassifierInfo, arrays: Arrays) -> "Classifier":
-        name = partial(array_name, question)
-        used, rows, scales, offsets, output, labels, scores, *features = (
-            arrays[name(part)] for part in _PARTS
-        )
-        table = np.zeros((DIMENSIONS, len(scales)), np.int8)
-        table[used] = rows
-        mixture = Mixture.none(*output.shape)
-        if name(_MIXTURE[0]) in arrays:  # format 1 has none
-            mixture = Mixture(*(arrays[name(part)] for part in _MIXTURE))
-        reference = Reference(Features(*features), labels, scores)
-        return cls(info, Ensemble(table, scales, offsets, output, mixture), reference)
-
     def arrays(self, question: Question) -> Arrays:
-        (table, *rest, mixture), (features, labels, scores) = self.ensemble, self.reference
-        used = np.asarray(table.any(axis=1))
-        values = (used, table[used], *rest, labels, scores, *features, *mixture)
-        names = (array_name(question, part) for part in _PARTS + _MIXTURE)
+        _, _, *rest, mixture = self.ensemble
+        weights, (features, labels, scores) = self.ensemble.weights(), self.reference
+        used = np.asarray(weights.any(axis=1))
+        values = (used, weights[used], *rest, labels, scores, *features, *mixture)
+        names = (array_name(question, part) for part in ("used", "table", *_PARTS, *_MIXTURE))
         return dict(zip(names, values, strict=True))
 
 
+def from_arrays(
+    questions: Mapping[Question, ClassifierInfo], arrays: Arrays
+) -> dict[Question, Classifier]:
+    """The classifiers in a model's arrays. They share one table."""
+    table, columns = Table.join(
+        [
+            (np.flatnonzero(arrays[array_name(each, "used")]), arrays[array_name(each, "table")])
+            for each in questions
+        ]
+    )
+    classifiers = {}
+    for (question, info), own in zip(questions.items(), columns, strict=True):
+        name = partial(array_name, question)
+        scales, offsets, output, labels, scores, *features = (arrays[name(e)] for e in _PARTS)
+        mixture = Mixture.none(*output.shape)
+        if name(_MIXTURE[0]) in arrays:  # format 1 has none
+            mixture = Mixture(*(arrays[name(part)] for part in _MIXTURE))
+        ensemble = Ensemble(table, own, scales, offsets, output, mixture)
+        reference = Reference(Features(*features), labels, scores)
+        classifiers[question] = Classifier(info, ensemble, reference)
+    return classifiers
+
+
 _PARTS = (
-    *("used", "table", "scales", "offsets", "output"),
+    *("scales", "offsets", "output"),
     *(f"reference_{part}" for part in ("labels", "scores", *Features._fields)),
 )
 _MIXTURE = tuple(f"mixture_{part}" for part in Mixture._fields)

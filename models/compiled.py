@@ -1,18 +1,30 @@
 """Compiles functions to machine code, with Numba."""
 
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+_BLAS = "scipy.linalg.cython_blas"
+
 _sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-_VERSION = crc32(b"".join(source for source in _sources if b"@kernel" in source))
+_VERSION = crc32(b"".join(source for source in _sources if b"models.compiled" in source))
+
+# This module of Numba's would load SciPy, only to see if it is there: a fifth of start-up.
+if sys.modules.setdefault(_BLAS, cast(Any, None)) is None:
+    with suppress(ImportError):
+        import_module("numba.np.arraymath")
+    del sys.modules[_BLAS]
 
 
 def kernel(function: Function) -> Function:
@@ -21,18 +33,26 @@ def kernel(function: Function) -> Function:
     The machine code is kept on disk, or only in memory where no cache folder can be written.
     """
     # Numba names its cache after the function, and watches only that function's file. With this
-    # name, a change to any file with a @kernel starts afresh, so kernels can share code and types.
+    # name, a change to any file that uses models.compiled starts afresh, so they can share code.
     function.__qualname__ += f"_{_VERSION:08x}"
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
     except RuntimeError:  # no cache folder
-        return cast(Function, numba.njit(**options)(function))
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
-    """Compile a small helper into each kernel that calls it."""
-    return cast(Function, numba.njit(inline="always")(function))
+    """Compile a function into each kernel that calls it. That is much quicker than a kernel."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+@inlined
+def best(scores: Any) -> int:
+    """In a kernel, the place of the highest score. `argmax` takes far longer to compile."""
+    top = 0
+    for at in range(len(scores)):
+        top = at if scores[at] > scores[top] else top
+    return top
 
 
 def _prefetch(_: object, address: Any) -> tuple[Any, Callable[..., None]]:

@@ -1,4 +1,4 @@
-"""The offline ensemble, with its members folded into one table so that scoring is one pass."""
+"""The offline ensemble, with its members folded into one network so that scoring is one pass."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Doubles, Floats, Ints, Ints32
-from models.compiled import kernel, prefetch
+from models.arrays import Doubles, Floats, Ints, SignedBytes
+from models.compiled import kernel
 from models.features import DIMENSIONS, Features
+from models.table import Table
 
-_LOOK_AHEAD = 24  # features; the table is larger than the cache, so rows are fetched early
 _LEAST_CHANCE = 1e-4  # so that a mixture alone never rules out a class
 
 
@@ -45,15 +45,22 @@ class Mixture(NamedTuple):
         return cls(output, np.zeros(0, np.float32), np.zeros(0, np.int64), effect)
 
     def scores(self, hidden: Floats) -> Floats:
-        scores = np.zeros((len(hidden), self.effect.shape[1]), np.float32)
-        _add_mixture(self, hidden, scores)
-        return scores
+        """`hidden` has a row for each text, and so does the result."""
+        parts = _layer(hidden, self.output, self.bias)
+        powers = np.exp(parts - parts.max(axis=1, keepdims=True))
+        # Each class's total, and in a last column that of all classes.
+        owned = np.eye(len(self.effect), len(self.effect) + 1, dtype=np.float32)[self.owners]
+        owned[:, -1] = 1
+        totals = _layer(powers, owned, np.zeros(owned.shape[1], np.float32))
+        logarithms = np.log(totals[:, :-1] / totals[:, -1:] + np.float32(_LEAST_CHANCE))
+        return _layer(logarithms, self.effect, np.zeros(self.effect.shape[1], np.float32))
 
 
 class Ensemble(NamedTuple):
     """A `Member` over all hashed features, in one byte for each weight, and a `Mixture`."""
 
-    table: NDArray[np.int8]  # for each feature: a weight for each class, then each hidden unit
+    table: Table  # which it may share with the ensembles of other questions
+    columns: slice  # its own in the table: one for each class, then each hidden unit
     scales: Floats  # what one step of each column is worth
     offsets: Floats  # the bias of each column
     output: Floats
@@ -61,22 +68,39 @@ class Ensemble(NamedTuple):
 
     @classmethod
     def pack(
-        cls, member: Member, columns: Ints, mixture: Mixture | None = None, steps: int = 127
+        cls,
+        member: Member,
+        features: Ints,
+        mixture: Mixture | None = None,
+        steps: int = 127,
+        most_features: int = DIMENSIONS,
     ) -> "Ensemble":
-        """Round a member whose rows are the features `columns`, to `steps` each side of zero."""
+        """Round a member that has a row for each of `features`, to `steps` each side of zero.
+
+        Only the strongest `most_features` keep their weights.
+        """
         rows, scales = _rounded(np.hstack([member.linear, member.hidden]), steps)
-        table = np.zeros((DIMENSIONS, len(scales)), np.int8)
-        table[columns] = rows
+        strengths = np.square(rows, dtype=np.int32).sum(axis=1)
+        rows[np.argsort(strengths, kind="stable")[:-most_features]] = 0
         offsets = np.concatenate([member.bias, member.hidden_bias]).astype(np.float32)
         output = member.output.astype(np.float32)
-        return cls(table, scales, offsets, output, mixture or Mixture.none(*output.shape))
+        mixture = mixture or Mixture.none(*output.shape)
+        table, (columns,) = Table.join([(features, rows)])
+        return cls(table, columns, scales, offsets, output, mixture)
+
+    def weights(self) -> SignedBytes:
+        """Its part of the table, with a row for every feature."""
+        return self.table.weights[:, self.columns][self.table.rows]
 
     def corrected(self, sources: Ints, linear: Floats, bias: Floats) -> "Ensemble":
         """One whose classes have the scores of those at `sources`, plus a linear model's."""
-        classes = self.output.shape[1]
-        table, scales = _rounded(self.table[:, sources] * self.scales[sources] + linear, 127)
+        classes, weights = self.output.shape[1], self.weights()
+        rows, scales = _rounded(weights[:, sources] * self.scales[sources] + linear, 127)
+        rows = np.hstack([rows, weights[:, classes:]])
+        table, (columns,) = Table.join([(np.arange(DIMENSIONS), rows)])
         return Ensemble(
-            np.ascontiguousarray(np.hstack([table, self.table[:, classes:]])),
+            table,
+            columns,
             np.concatenate([scales, self.scales[classes:]]),
             np.concatenate([self.offsets[sources] + bias, self.offsets[classes:]]),
             self.output.take(sources, axis=1),
@@ -84,12 +108,17 @@ class Ensemble(NamedTuple):
         )
 
     def scores(self, features: Features) -> Floats:
-        scores, hidden = _score(*features, self.table, self.scales, self.offsets, self.output)
-        _add_mixture(self.mixture, hidden, scores)
-        return scores
+        return self.scores_from(self.table.sums(features))
+
+    def scores_from(self, sums: Floats) -> Floats:
+        """The scores of texts, given their sums over the whole table."""
+        units, classes = sums[:, self.columns] * self.scales + self.offsets, self.output.shape[1]
+        hidden = np.maximum(units[:, classes:], 0)
+        scores = units[:, :classes] + _layer(hidden, self.output, np.zeros(classes, np.float32))
+        return scores + self.mixture.scores(hidden) if len(self.mixture.owners) else scores
 
 
-def _rounded(weights: Floats, steps: int) -> tuple[NDArray[np.int8], Floats]:
+def _rounded(weights: Floats, steps: int) -> tuple[SignedBytes, Floats]:
     """The weights in whole steps, and what a step of each column is worth."""
     scales = (np.maximum(np.abs(weights).max(axis=0), 1e-9) / steps).astype(np.float32)
     return np.rint(weights / scales).astype(np.int8), scales
@@ -117,54 +146,23 @@ def log_loss(scores: NDArray[np.floating], labels: Ints) -> float:
 
 
 @kernel
-def _score(
-    indptr: Ints,
-    indices: Ints32,
-    values: Floats,
-    table: NDArray[np.int8],
-    scales: Floats,
-    offsets: Floats,
-    output: Floats,
-) -> tuple[Floats, Floats]:
-    """Each row's scores, and its hidden units."""
-    units, classes = output.shape
-    scores = np.empty((len(indptr) - 1, classes), np.float32)
-    hidden = np.empty((len(scores), units), np.float32)
-    sums = np.empty(classes + units, np.float32)
-    for row in range(len(scores)):
-        sums[:] = 0
-        for at in range(indptr[row], indptr[row + 1]):
-            ahead = indices[np.uint64(min(at + _LOOK_AHEAD, len(indices) - 1))]
-            prefetch(table.ctypes.data + ahead * len(sums))
-            prefetch(table.ctypes.data + (ahead + 1) * len(sums) - 1)
-            feature, value = np.uint32(indices[np.uint64(at)]), values[np.uint64(at)]
-            for column in range(len(sums)):
-                sums[column] += value * np.float32(table[feature, column])
-        for column in range(len(sums)):
-            sums[column] = sums[column] * scales[column] + offsets[column]
-        for label in range(classes):
-            scores[row, label] = sums[label]
-        for unit in range(units):
-            active = hidden[row, unit] = max(sums[classes + unit], np.float32(0))
-            for label in range(classes):
-                scores[row, label] += active * output[unit, label]
-    return scores, hidden
-
-
-@kernel
-def _add_mixture(mixture: Mixture, hidden: Floats, scores: Floats) -> None:
-    output, bias, owners, effect = mixture
-    parts, chances = np.empty(len(bias), np.float32), np.empty(len(effect), np.float32)
-    for row in range(len(scores) if len(parts) else 0):
-        parts[:], chances[:] = bias, 0
-        for unit, active in enumerate(hidden[row]):
-            for part in range(len(parts)):
-                parts[part] += active * output[unit, part]
-        top = parts.max()
-        for part, owner in enumerate(owners):
-            chances[owner] += np.exp(parts[part] - top)
-        total = chances.sum()
-        for owner, chance in enumerate(chances):
-            logarithm = np.log(chance / total + _LEAST_CHANCE)
-            for label in range(scores.shape[1]):
-                scores[row, label] += logarithm * effect[owner, label]
+def _layer(inputs: Floats, weights: Floats, bias: Floats) -> Floats:
+    """`inputs @ weights + bias`. BLAS would round a text's sums by the size of its batch."""
+    texts = len(inputs)
+    outputs = np.empty((texts, len(bias)), np.float32)
+    # The innermost loop runs across the texts, as only that is long enough to vectorise.
+    across = np.empty((len(weights) + 1, texts), np.float32)
+    for unit in range(len(weights)):
+        for text in range(texts):
+            across[unit, text] = inputs[text, unit]
+    total = across[-1]
+    for column in range(len(bias)):
+        for text in range(texts):
+            total[text] = bias[column]
+        for unit in range(len(weights)):
+            weight = weights[unit, column]
+            for text in range(texts):
+                total[text] += across[unit, text] * weight
+        for text in range(texts):
+            outputs[text, column] = total[text]
+    return outputs

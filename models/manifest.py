@@ -10,7 +10,7 @@ from msgspec import UNSET, Struct, UnsetType
 from models.encoder.blend import Blend
 from models.encoder.passages import Prompt
 from models.encoder.runtime import GRAPH, EncoderInfo
-from models.names.matcher import Phrase
+from models.names.phrases import Phrase
 from models.questions import NO_RISK, RISKS, Question
 
 # Raise this with any change to the arrays, or to how text becomes features.

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from models import fingerprints, risk, storage
 from models.arrays import Doubles, Flags, Floats, Ints
-from models.classifier import Classifier
+from models.classifier import Classifier, from_arrays
 from models.encoder.runtime import Encoder
 from models.ensemble import softmax
 from models.features import Reader, Reading
 from models.manifest import Manifest
 from models.names.lenders import phrases_of, read_lenders
-from models.names.matcher import Phrase, WordLists
+from models.names.phrases import Phrase, WordLists
 from models.questions import Question
 from models.text import Example, Text
 
@@ -68,10 +68,7 @@ class Model:
             arrays["idf"].astype(np.float32),
             arrays["scripts"],
         )
-        self.classifiers = {
-            question: Classifier.from_arrays(question, info, arrays)
-            for question, info in self.manifest.questions.items()
-        }
+        self.classifiers = from_arrays(self.manifest.questions, arrays)
         self.choices = {question: each.classes for question, each in self.classifiers.items()}
         self.classes = self.choices["label"]
 
@@ -160,7 +157,8 @@ class Scored:
     def __init__(self, model: Model, texts: Sequence[Text], *, fast: bool = False) -> None:
         self._model = model
         self.reading = reading = model.read(texts)
-        self._frozen = {q: each.scores(reading.features) for q, each in model.classifiers.items()}
+        sums = model.classifiers["label"].ensemble.table.sums(reading.features)
+        self._frozen = {q: each.ensemble.scores_from(sums) for q, each in model.classifiers.items()}
         self.asked = np.zeros(len(texts), np.bool_)
         self.opinions = [""] * len(texts)
         """For each text that the encoder was asked about: its tag, then its scores in base64."""

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -15,11 +14,11 @@ from models.arrays import Floats
 from models.encoder.passages import Prompt
 from models.errors import DamagedModelError
 from models.text import Text
+from models.threads import CORES
 
 GRAPH, TOKENIZER, NOTICE = "encoder.onnx", "encoder-tokenizer.json", "encoder-notice.txt"
 _MAX_GRAPH_BYTES = 2_000_000_000  # ONNX's own limit
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-_THREADS = min(_CORES or 1, 8)
+_THREADS = min(CORES, 8)
 
 
 class EncoderInfo(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,8 @@ from models.arrays import Bytes, Flags, Floats, Ints
 from models.compiled import kernel
 from models.features.vectors import DIMENSIONS, FIELD_COUNT, URL, Features, vectorize
 from models.names.lenders import ARM_PHRASES, PACKAGED, phrases_of, read_lenders
-from models.names.matcher import Matcher, Phrase, WordLists
+from models.names.matcher import Matcher
+from models.names.phrases import Phrase, WordLists
 from models.text import Text, batches
 from models.text.tokens import GAP, NO_SCRIPT, SCRIPTS, Tokens, tokenize
 

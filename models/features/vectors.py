@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints, Ints32
-from models.compiled import kernel, prefetch
+from models.compiled import inlined, kernel, prefetch
 from models.names.matcher import Matches
 from models.text.tokens import GAP, NO_SCRIPT, SLASH, Tokens
 
@@ -91,27 +91,27 @@ def vectorize(
     return indptr, indices[: indptr[rows]], values[: indptr[rows]]
 
 
-@kernel
+@inlined
 def headline_column(prefix: Key) -> int:
     """The feature that a word has for being in a headline."""
     return _column(_TITLE_WORD[0], prefix, 0)
 
 
-@kernel
+@inlined
 def _column(salt: int, one: Key, two: Key) -> int:
     mixed = (np.uint64(one) + np.uint64(salt * 0x123456789AB)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(32) ^ np.uint64(two)) * np.uint64(0xBF58476D1CE4E5B9)
     return np.int64(mixed >> np.uint64(64 - _BITS))  # type: ignore[return-value]
 
 
-@kernel
+@inlined
 def _add(draft: Draft, n: int, kind: tuple[int, float], one: Key, two: Key, weight: float) -> int:
     draft[np.uint64(n)]["column"] = _column(kind[0], one, two)
     draft[np.uint64(n)]["weight"] = weight * kind[1]
     return n + 1
 
 
-@kernel
+@inlined
 def _tags(matches: Matches, string: int, end: int) -> int:
     tags = 0
     for match in range(matches.starts[string], matches.starts[string + 1]):
@@ -120,7 +120,7 @@ def _tags(matches: Matches, string: int, end: int) -> int:
     return tags
 
 
-@kernel
+@inlined
 def _add_words(draft: Draft, n: int, tokens: Tokens, start: int, end: int, weight: float) -> int:
     words, prefixes = tokens.words[start:end], tokens.prefixes[start:end]
     for at in range(len(words)):
@@ -132,7 +132,7 @@ def _add_words(draft: Draft, n: int, tokens: Tokens, start: int, end: int, weigh
     return n
 
 
-@kernel
+@inlined
 def _add_phrases(
     draft: Draft, n: int, tokens: Tokens, matches: Matches, string: int, end: int, weight: float
 ) -> int:
@@ -157,7 +157,7 @@ def _add_phrases(
     return n
 
 
-@kernel
+@inlined
 def _add_tags(draft: Draft, n: int, tags: int, title_tags: int, place: int, weight: float) -> int:
     """Each tag with the story's place, such as a bank abroad; and the title's tags in pairs."""
     paired = count = 0
@@ -174,7 +174,7 @@ def _add_tags(draft: Draft, n: int, tags: int, title_tags: int, place: int, weig
     return n
 
 
-@kernel
+@inlined
 def _add_sections(draft: Draft, n: int, tokens: Tokens, url: int, in_india: int) -> int:
     part = tokens.starts[url]
     last = min(tokens.starts[url + 1], part + _URL_WORDS)
@@ -188,7 +188,7 @@ def _add_sections(draft: Draft, n: int, tokens: Tokens, url: int, in_india: int)
     return n
 
 
-@kernel
+@inlined
 def _finish(
     draft: Draft, n: int, seen: Ints32, idf: Floats, indices: Ints32, values: Floats, begin: int
 ) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Bytes, Flags, Ints
-from models.compiled import kernel
+from models.compiled import inlined, kernel
 from models.names.phrases import (
     ARM,
     ARM_WORD,
@@ -26,8 +26,6 @@ from models.names.phrases import (
 )
 from models.text.phrases import Phrases
 from models.text.tokens import CAPITAL, FIGURE, GAP, GLUED, UPPER, Tokens, tokenize
-
-__all__ = ["Matcher", "Matches", "Named", "Phrase", "WordLists"]
 
 _PLACES_ABROAD = ("abroad.america", "abroad.country", "abroad.city")
 
@@ -82,7 +80,7 @@ class Matcher:
         return matches, Named(found[0][kept], chosen[kept], phrases[kept])
 
 
-@kernel
+@inlined
 def _is_written_so(needs: int, marks: Bytes, at: int, stop: int) -> bool:
     if needs & IN_CAPITALS and not marks[at] & (UPPER | FIGURE):
         return False
@@ -126,7 +124,9 @@ def _choose(
             count += 1
             starts[string + 1] += 1
         covered, name_end = stop, stop if tag & NAME_TAGS else name_end
-    return starts.cumsum(), first[:count], after[:count], tags[:count], chosen
+    for string in range(size):
+        starts[string + 1] += starts[string]
+    return starts, first[:count], after[:count], tags[:count], chosen
 
 
 @kernel

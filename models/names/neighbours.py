@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Bytes, Flags, Ints
-from models.compiled import kernel
+from models.compiled import inlined, kernel
 from models.names.matcher import Matches, Named
 from models.names.phrases import IN_CAPITALS, IN_INDIA, LENDER, MAYBE_LENDER, NOT_ABROAD, REGULATOR
 from models.names.spellings import (
@@ -45,12 +45,12 @@ class Neighbours:
         return _allow(tokens, matches, named, needs, self._kinds, is_foreign, *self._tags)
 
 
-@kernel
+@inlined
 def _kind(kinds: Bytes, tokens: Tokens, at: int) -> int:
     return int(kinds[tokens.words[at] & np.uint64(_SLOTS - 1)])
 
 
-@kernel
+@inlined
 def _is_in_longer_name(
     tokens: Tokens,
     kinds: Bytes,

@@ -52,7 +52,10 @@ def _extend(features: Features, tokens: Tokens, sources: Ints) -> tuple[Ints, In
             at, column = end - 1, headline_column(tokens.prefixes[word])
             while at > first and indices[at] != column:
                 at -= 1
-            if at not in words[:count]:
+            is_new = True
+            for earlier in words[:count]:
+                is_new &= earlier != at
+            if is_new:
                 words[count], count, square = at, count + 1, square + values[at] ** 4
         for at in words[:count]:
             values[at] *= 1 + _HEADLINE * values[at] / np.sqrt(square)

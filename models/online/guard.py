@@ -7,13 +7,13 @@ also scores the model's held-out reference set.
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from river import drift
 
 from models.arrays import Doubles, Flags, Floats
 from models.classifier import Reference
-from models.compiled import kernel
+from models.compiled import best, kernel
 from models.ensemble import log_loss, softmax
-from models.online.kernels import Examples, softmax_into
+from models.online.drift import DriftDetector
+from models.online.kernels import Examples, softmax_in_place
 from models.online.report import GuardReport
 
 NAMES = ("frozen", "bagging", "boosting")
@@ -38,8 +38,7 @@ class Guard:
         self._losses, self._hits = self._record = np.zeros((2, len(NAMES)))
         # Recent labels less the frozen model's probabilities: their sum, and that of their sizes.
         self._push, self._push_size = np.zeros((2, reference.scores.shape[1]))
-        self._detector = drift.ADWIN()
-        self._errors: list[bool] = []  # the frozen model's, in this round
+        self._detector = DriftDetector()
         self._drifts = self._drifted_at = self.labels = 0
         self.strength, self.one_sided = 1.0, 0.0
         self.weights = np.full(len(NAMES) - 1, 1 / (len(NAMES) - 1), np.float32)
@@ -52,17 +51,13 @@ class Guard:
 
     def record(self, examples: Examples, *corrections: Floats) -> None:
         """Score the frozen model and each ensemble on labels, as they were before learning them."""
-        _score(examples, corrections, self._losses, self._hits)
-        self._errors += _add_pushes(examples, self._push, self._push_size).tolist()
+        is_wrong, first = _add_pushes(examples, self._push, self._push_size), 0
+        # When the news or the labelers change, the record no longer applies.
+        for first in self._detector.add(is_wrong.tolist()):
+            self._drifts, self._drifted_at = self._drifts + 1, self.labels + first
+            self._record[:] = 0
+        _score(examples, first, corrections, self._losses, self._hits)
         self.labels += len(examples.labels)
-
-    def end_round(self) -> None:
-        """Clear the record if the news or the labelers have changed, as it no longer applies."""
-        for is_wrong in self._errors:
-            self._detector.update(is_wrong)
-            if self._detector.drift_detected:
-                self._drifts, self._drifted_at, self._record[:] = self._drifts + 1, self.labels, 0
-        self._errors.clear()
 
     def review(self, corrections: Sequence[Floats], careless_share: float) -> None:
         """Set the blend, given each ensemble's corrections of the reference set."""
@@ -107,19 +102,20 @@ class Guard:
 
 @kernel
 def _score(
-    examples: Examples, corrections: tuple[Floats, ...], losses: Doubles, hits: Doubles
+    examples: Examples, first: int, corrections: tuple[Floats, ...], losses: Doubles, hits: Doubles
 ) -> None:
-    """Add labels to the loss and the hits of the frozen model, and of each ensemble."""
+    """Add the labels from `first` on to the loss and the hits of the frozen model and the rest."""
     chances = np.empty(examples.scores.shape[1])
-    for row, label in enumerate(examples.labels):
-        for each in range(len(losses)):
-            chances[:] = examples.scores[row]
-            if each:
-                chances += corrections[each - 1][row]
-            softmax_into(chances, chances)
+    for row in range(first, len(examples.labels)):
+        label = examples.labels[row]
+        for model in range(len(losses)):
+            for each in range(len(chances)):
+                chances[each] = examples.scores[row, each]
+                chances[each] += corrections[model - 1][row, each] if model else 0
+            softmax_in_place(chances)
             surprise = -np.log(chances[label] + 1e-3)
-            losses[each] = _MEMORY * losses[each] + examples.beliefs[row] * surprise
-            hits[each] += chances.argmax() == label
+            losses[model] = _MEMORY * losses[model] + examples.beliefs[row] * surprise
+            hits[model] += best(chances) == label
 
 
 @kernel
@@ -127,8 +123,10 @@ def _add_pushes(examples: Examples, push: Doubles, size: Doubles) -> Flags:
     """Add how each label differs from the frozen model. Returns which of them it got wrong."""
     is_wrong, chances = np.empty(len(examples.labels), np.bool_), np.empty(len(push))
     for row, label in enumerate(examples.labels):
-        softmax_into(chances, examples.scores[row])
-        is_wrong[row] = chances.argmax() != label
+        for each in range(len(chances)):
+            chances[each] = examples.scores[row, each]
+        softmax_in_place(chances)
+        is_wrong[row] = best(chances) != label
         for each, chance in enumerate(chances):
             residual = examples.beliefs[row] * ((each == label) - chance)
             push[each] = _MEMORY * push[each] + residual

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Doubles, Flags, Floats, Hashes, Ints, Ints32
-from models.compiled import inlined, kernel, prefetch
+from models.compiled import best, inlined, kernel, prefetch
 from models.features import Features
 
 MAX_LAMBDA = 4.0  # uncapped, one wrong label would be learned hundreds of times
@@ -56,7 +56,7 @@ def poisson(mean: float, seed: np.uint64, member: int) -> int:
     return count
 
 
-@kernel
+@inlined
 def boost(members: Members, member: int, lam: float, is_right: bool, classes: int) -> float:
     """Record a member's result and return the next member's lambda. Its vote is SAMME's."""
     if is_right:
@@ -70,7 +70,7 @@ def boost(members: Members, member: int, lam: float, is_right: bool, classes: in
     return min(lam / (2 * (1 - error if is_right else error)), MAX_LAMBDA)
 
 
-@kernel
+@inlined
 def _rows_for(members: Members, indices: Ints32) -> NDArray[np.uint32]:
     """Each feature's row, which is handed out now if it has none."""
     rows, used, idf, evidence = members.rows, members.rows_used, members.idf, members.evidence
@@ -85,28 +85,42 @@ def _rows_for(members: Members, indices: Ints32) -> NDArray[np.uint32]:
 
 
 @inlined
-def softmax_into(out: Doubles, scores: Doubles | Floats) -> None:
-    top, total = scores.max(), 0.0
-    for label in range(len(out)):
-        out[label] = np.exp(scores[label] - top)
-        total += out[label]
-    for label in range(len(out)):
-        out[label] /= total
+def softmax_in_place(scores: Doubles) -> None:
+    top, total = scores[best(scores)], 0.0
+    for label in range(len(scores)):
+        scores[label] = np.exp(scores[label] - top)
+        total += scores[label]
+    for label in range(len(scores)):
+        scores[label] /= total
 
 
-@kernel
+@inlined
+def _fetch_ahead(weights: Floats, rows: NDArray[np.uint32], at: int) -> None:
+    width = weights.strides[0]
+    ahead = weights.ctypes.data + rows[min(at + _LOOK_AHEAD, len(rows) - 1)] * width
+    for offset in range(0, width + _CACHE_LINE - 1, _CACHE_LINE):
+        prefetch(ahead + offset)
+
+
+@inlined
+def _total(votes: Doubles) -> float:
+    total = 0.0
+    for vote in votes:
+        total += vote
+    return total
+
+
+@inlined
 def _vote(votes: Doubles, by_member: Floats, rows: NDArray[np.uint32], out: Floats) -> None:
     """For these rows, the members' weighted mean for each class."""
-    shares, classes, width = votes / votes.sum(), out.shape[1], by_member.strides[0]
+    total, classes = _total(votes), out.shape[1]
     for at, row in enumerate(rows):
-        ahead = by_member.ctypes.data + rows[min(at + _LOOK_AHEAD, len(rows) - 1)] * width
-        for offset in range(0, width + _CACHE_LINE - 1, _CACHE_LINE):
-            prefetch(ahead + offset)
+        _fetch_ahead(by_member, rows, at)
         for label in range(classes):
-            mean = 0.0
-            for member in range(len(shares)):
-                mean += shares[member] * by_member[row, np.uint64(member * classes + label)]
-            out[row, label] = mean
+            weighted = 0.0
+            for member in range(len(votes)):
+                weighted += votes[member] * by_member[row, np.uint64(member * classes + label)]
+            out[row, label] = weighted / total
 
 
 @kernel
@@ -114,7 +128,7 @@ def correct(members: Members, features: Features) -> Floats:
     """What the ensemble adds to each text's scores."""
     indptr, indices, values = features
     rows, voted, is_voted = members.rows, members.voted, members.is_voted
-    slots, stale = np.empty((2, len(indices)), np.uint32)
+    slots, stale = np.empty(len(indices), np.uint32), np.empty(len(indices), np.uint32)
     count = 0
     for at, feature in enumerate(indices):
         slots[at] = rows[np.uint32(feature)]
@@ -139,23 +153,24 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
     """Learn each example in turn. Returns the ensemble's correction of each, from before it."""
     indptr, indices, values = examples.features
     weights, evidence, is_voted = members.weights, members.evidence, members.is_voted
-    slots, values = _rows_for(members, indices[indptr[0] : indptr[-1]]), values[indptr[0] :]
+    slots = _rows_for(members, indices)
     classes, width = examples.scores.shape[1], weights.shape[1]
-    before = np.zeros_like(examples.scores)
+    before = np.zeros(examples.scores.shape, np.float32)
     corrections, steps = np.empty(width, np.float32), np.empty(width, np.float32)
     scores, chances = np.empty(classes), np.empty(classes)
     for row, label in enumerate(examples.labels):
-        first, end = np.uint64(indptr[row] - indptr[0]), np.uint64(indptr[row + 1] - indptr[0])
+        first, end = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
         belief = examples.beliefs[row]
 
         # A step along one example moves its scores by `reach`, so repeats need no sparse work.
         corrections[:], reach = 0, 0.0
         for at in range(first, end):
             slot, value = slots[at], values[at]
+            _fetch_ahead(weights, slots, np.int64(at))  # type: ignore[arg-type]
             reach += value * value / evidence[slot]
             for column in range(np.uint64(width)):
                 corrections[column] += value * weights[slot, column]
-        total = members.votes.sum()
+        total = _total(members.votes)
         for member, vote in enumerate(members.votes):
             for each in range(classes):
                 before[row, each] += vote / total * corrections[member * classes + each]
@@ -166,7 +181,9 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
             for each in range(classes):
                 scores[each] = examples.scores[row, each] + corrections[member * classes + each]
             for _ in range(poisson(lam, examples.seeds[row], member)):
-                softmax_into(chances, scores)
+                for each in range(classes):
+                    chances[each] = scores[each]
+                softmax_in_place(chances)
                 # Shortened where the loss curves, so that a step doesn't overshoot.
                 curve = chances[label] * (1 - chances[label]) + _LEAST_CURVE
                 size = belief * rate / (1 + rate * reach * curve)
@@ -175,7 +192,7 @@ def learn(members: Members, examples: Examples, rate: float, boosting: bool) -> 
                     steps[member * classes + each] += step
                     scores[each] += step * reach
             if boosting:
-                lam = boost(members, member, lam, scores.argmax() == label, classes)
+                lam = boost(members, member, lam, best(scores) == label, classes)
 
         for at in range(first, end):
             slot, value = slots[at], values[at]

@@ -5,9 +5,9 @@ how they were batched, nor on what was predicted between them.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from models.arrays import Floats
 from models.features import Features
@@ -17,17 +17,17 @@ from models.online.features import online_features, with_feed_scaled
 from models.online.guard import Guard
 from models.online.kernels import Examples
 from models.online.report import GuardReport
-from models.online.trust import Trust
+from models.online.trust import ROUND, Trust
 from models.questions import Question
 from models.text import BATCH, Text
+from models.threads import in_background
 
-ROUND = 16
-"""Trust is brought up to date after every this many labels."""
-# So is the guard's blend at first. That is costly, and later labels each change less.
+# The guard's blend is set again after each round at first. That is costly, and later labels each
+# change less.
 _EARLY_LABELS, _LATER_REVIEWS = 8 * ROUND, 4 * ROUND
 
 
-class Lesson(NamedTuple):
+class Lesson(Struct, frozen=True, gc=False):
     """A labeler's answer to one question about one text."""
 
     id: str
@@ -63,34 +63,33 @@ class Learner:
     def learn(self, lessons: Sequence[Lesson]) -> None:
         # A review replaces the one before it, so only the last is made.
         total = self._guard.labels + len(lessons)
-        review_at = total - total % (ROUND if total < _EARLY_LABELS else _LATER_REVIEWS)
-        for start in range(0, len(lessons), BATCH):
-            self._learn_batch(lessons[start : start + BATCH], review_at)
+        unreviewed = total % (ROUND if total < _EARLY_LABELS else _LATER_REVIEWS)
+        if (before := len(lessons) - unreviewed) > 0:
+            self._learn_all(lessons[:before])
+            corrections = [e.corrections(self.frozen.reference.features) for e in self.ensembles]
+            self._guard.review(corrections, self._trust.careless_share())
+        self._learn_all(lessons[max(before, 0) :])
 
     def report(self) -> GuardReport:
         return self._guard.report(self._trust.doubted())
 
-    def _learn_batch(self, lessons: Sequence[Lesson], review_at: int) -> None:
-        guard, texts = self._guard, [lesson.text for lesson in lessons]
+    def _learn_all(self, lessons: Sequence[Lesson]) -> None:
+        batches = (self._examples(lessons[at : at + BATCH]) for at in range(0, len(lessons), BATCH))
+        for examples, corrections in (in_background if len(lessons) > BATCH else map)(
+            self._learn_examples, batches
+        ):
+            self._guard.record(examples, *corrections)
+
+    def _learn_examples(self, examples: Examples) -> tuple[Examples, list[Floats]]:
+        return examples, [each.learn(examples) for each in self.ensembles]
+
+    def _examples(self, lessons: Sequence[Lesson]) -> Examples:
+        """Read the next lessons, and weigh how far to believe each."""
+        texts = [lesson.text for lesson in lessons]
         reading = self.model.read(texts)
-        indptr, *entries = online_features(texts, reading)
         frozen = self.frozen.scores(reading.features)
         self.model.add_opinions(self.question, frozen, [lesson.opinion for lesson in lessons])
         labels = np.array([self.classes.index(lesson.answer) for lesson in lessons])
         seeds = np.array([seed_of(lesson.id, lesson.answer) for lesson in lessons], np.uint64)
-        labelers = [lesson.labeler for lesson in lessons]
-
-        start = 0
-        while start < len(lessons):
-            rows = slice(start, start := start + ROUND - guard.labels % ROUND)
-            beliefs = self._trust.weigh(labelers[rows], texts[rows], frozen[rows], labels[rows])
-            features = Features(indptr[rows.start : rows.stop + 1], *entries)  # type: ignore[arg-type]
-            examples = Examples(features, frozen[rows], labels[rows], beliefs, seeds[rows])
-            guard.record(examples, *(each.learn(examples) for each in self.ensembles))
-            if guard.labels % ROUND == 0:
-                self._trust.end_round()
-                guard.end_round()
-            if guard.labels == review_at:
-                reference = self.frozen.reference.features
-                corrections = [each.corrections(reference) for each in self.ensembles]
-                guard.review(corrections, self._trust.careless_share())
+        beliefs = self._trust.weigh([lesson.labeler for lesson in lessons], texts, frozen, labels)
+        return Examples(online_features(texts, reading), frozen, labels, beliefs, seeds)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Bytes, Doubles, Floats, Ints
-from models.compiled import kernel
+from models.compiled import best, inlined, kernel
 from models.stories.pairs import DAY, FEATURES, PAIR, Pairs, compare, contradicts, shares_only_names
 from models.stories.sketches import KEYS, SKETCH, Sketch, Sketches
 from models.stories.weights import STORY_FEATURES, Weights, pair_score
@@ -93,14 +93,14 @@ class StoryIndex:
         self._oldest = self.count
 
 
-@kernel
+@inlined
 def _bucket(key: int, minute: int) -> int:
     """Filing by time too lets a backfill come in any order."""
     mixed = (np.int64(key) + minute // (2 * _WINDOW) * 0x9E3779B1) * 0x2545F491
     return int(mixed >> 24 & (_BUCKETS - 1))
 
 
-@kernel
+@inlined
 def _look_up(tables: _Tables, oldest: int, sketch: Sketch, work: Work) -> int:
     """Put the sketches with the most keys in common first in `work.numbers`, and count them."""
     ring, heads, earlier = tables
@@ -128,18 +128,18 @@ def _look_up(tables: _Tables, oldest: int, sketch: Sketch, work: Work) -> int:
         votes[slot] = 0
     chosen = min(kept, _COMPARISONS)
     for at in range(chosen):
-        top = at + numbers[at:kept].argmax()
+        top = at + best(numbers[at:kept])
         numbers[top], numbers[at] = numbers[at], numbers[top] & (1 << 48) - 1
     numbers[chosen] = _NONE
     return chosen
 
 
-@kernel
+@inlined
 def _chance(score: float) -> float:
     return float(1 / (1 + np.exp(-score)))
 
 
-@kernel
+@inlined
 def _best_story(ring: Sketches, count: int, weights: Floats, work: Work) -> int:
     """Which of the compared sketches is the latest of the story to join, if any.
 
@@ -151,19 +151,19 @@ def _best_story(ring: Sketches, count: int, weights: Floats, work: Work) -> int:
         if not scores[at] > _UNLIKE:
             continue
         story, latest = ring[numbers[at] % CAPACITY].story, numbers[at]
-        best, total, compared = _UNLIKE, 0.0, 0
+        highest_pair, total, compared = _UNLIKE, 0.0, 0
         for other in range(count):
             if ring[numbers[other] % CAPACITY].story == story:
                 if scores[other] > _UNLIKE or scores[other] == -np.inf:
-                    best, total = max(best, scores[other]), total + scores[other]
+                    highest_pair, total = max(highest_pair, scores[other]), total + scores[other]
                     compared += 1
                 latest, scores[other] = max(latest, numbers[other]), _UNLIKE
         if total == -np.inf:
             continue
-        match, articles = _chance(best), ring[latest % CAPACITY].place + 1.0
+        match, articles = _chance(highest_pair), ring[latest % CAPACITY].place + 1.0
         all_matches += match
         # Its own match is taken off now, and all are added once they are known.
-        features = (best, total / compared, np.log(articles), -match)
+        features = (highest_pair, total / compared, np.log(articles), -match)
         score = 0.0
         for each in range(len(features)):
             score += weights[each] * features[each]
@@ -175,7 +175,7 @@ def _best_story(ring: Sketches, count: int, weights: Floats, work: Work) -> int:
     return chosen if highest + weights[-2] * all_matches + weights[-1] > 0 else _NONE
 
 
-@kernel
+@inlined
 def _match(
     tables: _Tables,
     oldest: int,

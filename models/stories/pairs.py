@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Ints
-from models.compiled import kernel
+from models.compiled import inlined, kernel
 from models.stories.lexicon import (
     COMMENT,
     DAILY,
@@ -87,7 +87,7 @@ Pairs = NDArray[np.void]
 Pair = Any  # one record, as a kernel sees it
 
 
-@kernel
+@inlined
 def _place(value: float, step: float) -> float:
     """The place of the last digit that may be exact: 100 for 4,500, and 10 for 500."""
     digits = round(value / step)
@@ -96,7 +96,7 @@ def _place(value: float, step: float) -> float:
     return step
 
 
-@kernel
+@inlined
 def _same_figure(a: Sketch, i: int, b: Sketch, j: int) -> bool:
     """Equal, or the one is the other rounded or cut short."""
     unit, other_unit = a.units[i] & ~IN_TITLE, b.units[j] & ~IN_TITLE
@@ -113,7 +113,7 @@ def _same_figure(a: Sketch, i: int, b: Sketch, j: int) -> bool:
     return bool(coarse > 2 * min(step, other_step) and -0.501 * coarse <= excess < 0.999 * coarse)
 
 
-@kernel
+@inlined
 def _figures(a: Sketch, b: Sketch) -> tuple[int, int, int, int]:
     """Of a's title, then its lead: how many telling figures b has, and the units of the rest."""
     title = lead = title_lacks = lead_lacks = 0
@@ -152,7 +152,7 @@ class _Overlap(NamedTuple):
     company_words: float  # how many rare words of its companies the other has as plain words
 
 
-@kernel
+@inlined
 def _overlap(a: Sketch, b: Sketch) -> _Overlap:
     title = covered = names_missing = title_squares = title_products = squares = products = 0.0
     plain_squares = plain_products = names = actions = rarest = lead = lead_covered = words = 0.0
@@ -188,7 +188,7 @@ def _overlap(a: Sketch, b: Sketch) -> _Overlap:
     return _Overlap(*of_title, *of_all, names, actions, rarest, lead, lead_covered, words)
 
 
-@kernel
+@inlined
 def _companies(a: Sketch, b: Sketch) -> tuple[int, bool, bool]:
     """How many of a's companies b has; whether one is in both titles, or in a's and not in b."""
     shared, in_both, is_missing = 0, False, False
@@ -202,7 +202,7 @@ def _companies(a: Sketch, b: Sketch) -> tuple[int, bool, bool]:
     return shared, in_both, is_missing
 
 
-@kernel
+@inlined
 def _bits(number: int) -> int:
     count = 0
     while number:  # which compiles to one instruction
@@ -210,7 +210,7 @@ def _bits(number: int) -> int:
     return count
 
 
-@kernel
+@inlined
 def _cosine(products: float, squares: float, other_squares: float) -> float:
     return float(products / max(np.sqrt(squares * other_squares), 1e-6))
 
@@ -289,7 +289,7 @@ def compare(new: Sketch, old: Sketch, choices: Ints, pair: Pair) -> None:
     pair.least_risk = min(new.risk_probability, old.risk_probability)
 
 
-@kernel
+@inlined
 def contradicts(pair: Pair) -> bool:
     """Whether two articles can't be one story, whatever else they share.
 
@@ -315,7 +315,7 @@ def contradicts(pair: Pair) -> bool:
     )
 
 
-@kernel
+@inlined
 def shares_only_names(pair: Pair) -> bool:
     """Whether two articles are about one firm or person, with no sign of being about one event."""
     same_event = pair.same_topic - pair.same_vague_topic

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.arrays import Bytes, Ints, Ints32
-from models.compiled import kernel
+from models.compiled import inlined, kernel
 from models.names.companies import Company
 from models.stories.lexicon import (
     BASIS_POINTS,
@@ -135,7 +135,7 @@ class Sketcher:
         return sketches
 
 
-@kernel
+@inlined
 def _add_term(sketch: Sketch, term: Any) -> bool:
     """Add a term, if there is room. True if it is a word of a company's name."""
     terms, count = sketch.terms, sketch.term_count
@@ -153,7 +153,7 @@ def _add_term(sketch: Sketch, term: Any) -> bool:
     return False
 
 
-@kernel
+@inlined
 def _add_runs(sketch: Sketch, letters: Ints32, first: int, end: int, run: int) -> int:
     """Add a word's runs of four letters. `run` holds the latest four, and is returned."""
     for at in range(first, end + 1):
@@ -163,7 +163,7 @@ def _add_runs(sketch: Sketch, letters: Ints32, first: int, end: int, run: int) -
     return run
 
 
-@kernel
+@inlined
 def _add_keys(sketch: Sketch) -> None:
     """After the whole title come the first company with the topic, each alone, and rare terms."""
     company = sketch.companies[0] >> 8
@@ -178,7 +178,7 @@ def _add_keys(sketch: Sketch) -> None:
         sketch.keys[key], below = best & 0xFFFFFFFF, best
 
 
-@kernel
+@inlined
 def _add_figure(sketch: Sketch, value: float, step: float, unit: int, following: Any) -> None:
     """`unit` is what the word before the figure gave it, with IN_TITLE."""
     scale, in_title, unit = 1.0, unit & IN_TITLE, unit & ~IN_TITLE

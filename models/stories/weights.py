@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from models.arrays import Floats
-from models.compiled import kernel
+from models.compiled import inlined
 from models.stories.pairs import FEATURES
 
 PACKAGED = Path(__file__).with_name("weights.json")
@@ -45,7 +45,7 @@ class Weights(NamedTuple):
         path.write_text(json.dumps(named).replace('], "', '],\n"').replace("}, ", "},\n") + "\n")
 
 
-@kernel
+@inlined
 def pair_score(features: Floats, weights: Weights, hidden: Floats) -> float:
     """The log-odds that a pair is one story. `hidden` is room to work in."""
     for unit in range(len(hidden)):

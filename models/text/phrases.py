@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from models.arrays import Bytes, Flags, Hashes, Ints, Ints32
-from models.compiled import kernel
+from models.compiled import inlined, kernel
 from models.text.tokens import BREAK, Tokens
 
 _NONE = -1
@@ -65,7 +65,7 @@ def _mixed(tokens: Tokens, punctuation: int) -> Hashes:
     return np.asarray(tokens.words ^ between)
 
 
-@kernel
+@inlined
 def _step(keys: Hashes, key: np.uint64, word: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The key of a phrase that is one word longer, and its slot."""
     key = ((key >> np.uint64(7)) + key + word) * np.uint64(0x9E3779B97F4A7C15) | np.uint64(1)

@@ -128,12 +128,12 @@ def figure(letters: Ints32, first: int, end: int) -> tuple[Any, Any]:
     return np.float32(value * step), np.float32(step)
 
 
-@kernel
+@inlined
 def _hash(hashed: np.uint64, letter: int) -> np.uint64:
     return (hashed ^ np.uint64(letter)) * _PRIME
 
 
-@kernel
+@inlined
 def _read_word(
     kinds: Ints32, at: int, used: int, for_model: bool
 ) -> tuple[int, int, np.uint64, np.uint64]:
@@ -166,7 +166,7 @@ def _read_word(
     return at, size, word, prefix
 
 
-@kernel
+@inlined
 def _read_figure(kinds: Ints32, at: int, used: int) -> tuple[int, int, np.uint64]:
     """Copy the figure at `at` to `used`, without commas. Returns its end, length and hash."""
     word, size = _SEED, 0

@@ -134,7 +134,4 @@ def _packed(
     if mixture:  # its hidden units are the last
         output = np.pad(mixture.output, [(len(whole.output) - len(mixture.output), 0), (0, 0)])
         mixture = mixture._replace(output=output, effect=weights[-1] * mixture.effect)
-    ensemble = Ensemble.pack(whole, columns, mixture, _STEPS)
-    strengths = np.square(ensemble.table[columns], dtype=np.int32).sum(axis=1)
-    ensemble.table[columns[np.argsort(strengths, kind="stable")[:-_MOST_FEATURES]]] = 0
-    return ensemble
+    return Ensemble.pack(whole, columns, mixture, _STEPS, _MOST_FEATURES)
