@@ -1,6 +1,8 @@
 """Compiles functions to machine code, with Numba."""
 
+import logging
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
@@ -10,12 +12,15 @@ from zlib import crc32
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 _BLAS = "scipy.linalg.cython_blas"
+_PROGRESS_SECONDS = 3
+_log = logging.getLogger("bankwire.compiling")
 
 _sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _VERSION = crc32(b"".join(source for source in _sources if b"models.compiled" in source))
@@ -25,6 +30,24 @@ if sys.modules.setdefault(_BLAS, cast(Any, None)) is None:
     with suppress(ImportError):
         import_module("numba.np.arraymath")
     del sys.modules[_BLAS]
+
+
+class _Progress(event.Listener):
+    """Logs a line now and then while Numba compiles, which it doesn't if it has the code."""
+
+    steps, due = 0, 0.0
+
+    def on_start(self, started: Any) -> None:
+        self.steps += started.data["dispatcher"].py_func.__module__.startswith("models.")
+        if self.steps and time.monotonic() > self.due:
+            self.due = time.monotonic() + _PROGRESS_SECONDS
+            _log.info("Compiling for this machine, which is done only once: step %d", self.steps)
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _Progress())  # type: ignore[no-untyped-call]
 
 
 def kernel(function: Function) -> Function:
@@ -43,7 +66,7 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a function into each kernel that calls it. That is much quicker than a kernel."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 @inlined

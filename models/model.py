@@ -53,7 +53,8 @@ class Model:
     def __init__(
         self, files: Mapping[str, bytes], origin: str = "The model", *, fast: bool = False
     ) -> None:
-        self.manifest, arrays, self.encoder, self._files = storage.decode(files, origin, fast=fast)
+        self.manifest, arrays, self.encoder, kept = storage.decode(files, origin, fast=fast)
+        self._files: Mapping[str, bytes] = kept
         self.name = self.manifest.name
         self.learned = frozenset(self.manifest.learned)
         self.fingerprints = self._files.get(storage.FINGERPRINTS, b"")
@@ -127,6 +128,13 @@ class Model:
 
     def files(self) -> dict[str, bytes]:
         return dict(self._files)
+
+    def move_files_to_disk(self, folder: Path) -> None:
+        """Free the memory of its files, which are needed only to save or to store it again."""
+        if not isinstance(self._files, storage.OnDisk):
+            self._files = storage.OnDisk(self._files, folder)
+            if self.encoder:
+                self.encoder.source = self._files
 
     def save(self, folder: Path) -> None:
         storage.write_folder(folder, self._files)

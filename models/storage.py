@@ -2,10 +2,13 @@
 
 import hashlib
 import io
+import os
+import weakref
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import msgspec
@@ -49,7 +52,8 @@ def encode(
 ) -> dict[str, bytes]:
     """The model's files. One with no name is named after its checksum."""
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, allow_pickle=False, **arrays)
+    # Not compressed, as unpacking would take a sixth of each command's start-up.
+    np.savez(buffer, allow_pickle=False, **arrays)
     return with_manifest(manifest, {ARRAYS: buffer.getvalue(), FINGERPRINTS: fingerprints}, encoder)
 
 
@@ -132,6 +136,28 @@ class Folder(dict[str, bytes]):
             ) from error
 
 
+class OnDisk(Mapping[str, bytes]):
+    """Files that take no memory. They are in one nameless file, which goes when this does."""
+
+    def __init__(self, files: Mapping[str, bytes], folder: Path) -> None:
+        self._file = TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._spans: dict[str, tuple[int, int]] = {}
+        for name, content in files.items():
+            self._spans[name] = len(content), self._file.tell()
+            self._file.write(content)
+        self._file.flush()
+
+    def __getitem__(self, name: str) -> bytes:
+        return os.pread(self._file.fileno(), *self._spans[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._spans)
+
+    def __len__(self) -> int:
+        return len(self._spans)
+
+
 def prepare_folder(folder: Path) -> None:
     """Make the folder for a new model. One that holds any file of a model is refused."""
     if taken := [file.name for pattern in _ANY_FILE for file in sorted(folder.glob(pattern))]:
@@ -184,7 +210,7 @@ def _checksum(manifest: Manifest, arrays: bytes) -> str:
 
 def _encoder_checksum(encoder: Encoder) -> str:
     """The encoder has its own, so that --fast need not read its files."""
-    return _sha256(*(encoder.files[name] for name in (*encoder.info.graph, TOKENIZER)))
+    return _sha256(*(encoder.source[name] for name in (*encoder.info.graph, TOKENIZER)))
 
 
 def _compare(found: str, checksum: str) -> None:

@@ -31,7 +31,7 @@ class Table(NamedTuple):
             is_used[features] = True
         rows = np.cumsum(is_used, dtype=np.int32) * is_used
         ends = list(accumulate((weights.shape[1] for _, weights in parts), initial=0))
-        table = np.zeros((rows.max() + 1, -(-ends[-1] // _BLOCK) * _BLOCK), np.int8)
+        table = _aligned_zeros(int(rows.max()) + 1, ends[-1] + -ends[-1] % _BLOCK)
         slices = list(starmap(slice, pairwise(ends)))
         for (features, weights), columns in zip(parts, slices, strict=True):
             table[rows[features], columns] = weights
@@ -40,6 +40,12 @@ class Table(NamedTuple):
     def sums(self, features: Features) -> Floats:
         """For each text, the sum of its features' rows, each times its value."""
         return _sums(*features, *self)
+
+
+def _aligned_zeros(height: int, width: int) -> SignedBytes:
+    """A table that begins where a cache line does, so that each row spans as few as it can."""
+    room = np.zeros(height * width + _CACHE_LINE, np.int8)
+    return room[-room.ctypes.data % _CACHE_LINE :][: height * width].reshape(height, width)
 
 
 @kernel

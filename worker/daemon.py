@@ -41,6 +41,8 @@ def worker_jobs(client: Client, settings: Settings) -> list[Job]:
 
     def upkeep() -> None:
         tidy(client, settings.retention, server_seconds(client))
+        with suppress(OSError):  # with no room on disk, they stay in memory
+            tagger.learning.current.live.model.move_files_to_disk(settings.home)
         _return_free_memory()
 
     pause = min(_UPKEEP_SECONDS, settings.retention.total_seconds())

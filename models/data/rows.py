@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import lru_cache
 from itertools import chain, islice
@@ -30,6 +30,7 @@ MAX_LINE = 10_000_000  # characters
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _COMMENT = re.compile(r"\s*#(?![\w ]*[,;\t|]\S)(?!\d)")  # but not a column or an id such as #12
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class Row(msgspec.Struct, gc=False):
@@ -55,33 +56,60 @@ def read_rows(
     vocabulary: Vocabulary = ARTICLE_COLUMNS,
     plain_list: str | None = None,
 ) -> Iterator[Row]:
-    """Yield each row that isn't blank. The content tells the format, and `-` is standard input.
+    """Each row that isn't blank. The content tells the format, and `-` is standard input.
 
     `columns` maps a field to its column, where that has an unusual name. A bad row comes with its
     `error`; a file that can't be read at all raises `DataError`. With `plain_list`, a text file
     may have comments, and one with no header is a list of values for that column.
     """
-    told = columns or {}
-    origin = "standard input" if str(path) == "-" else str(path)
+    records = read_records(path, columns, encoding, vocabulary, plain_list)
+    return map(row_reader(path, columns, vocabulary), records)
 
-    @lru_cache(maxsize=64)
-    def locate(names: tuple[str, ...]) -> list[tuple[str, str]]:
-        return list(match_columns(names, vocabulary, told).items())
 
+def read_records(
+    path: Path | str,
+    columns: Mapping[str, str] | None,
+    encoding: str | None,
+    vocabulary: Vocabulary = ARTICLE_COLUMNS,
+    plain_list: str | None = None,
+) -> Iterator[Record]:
+    """The first half of `read_rows`: what must be done in the file's order."""
     try:
         with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
             assert isinstance(file, io.BufferedReader)
-            records, tabular = _records(file, encoding, vocabulary, told, plain_list)
-            for sheet, number, record, error in records:
-                fields = {}
-                for field, name in locate(tuple(record)):
-                    value = record[name]
-                    fields[field] = value.strip() if type(value) is str else as_text(value)
-                yield Row(number, fields, record, error, origin, tabular, sheet)
+            yield from _records(file, encoding, vocabulary, columns or {}, plain_list)
     except OSError as error:
-        raise DataError(f"Cannot read {origin}: {error.strerror or error}") from error
+        raise DataError(f"Cannot read {_name(path)}: {error.strerror or error}") from error
     except (DataError, UnicodeError) as error:
-        raise DataError(f"Cannot read {origin}: {error}") from error
+        raise DataError(f"Cannot read {_name(path)}: {error}") from error
+
+
+def row_reader(
+    path: Path | str, columns: Mapping[str, str] | None, vocabulary: Vocabulary = ARTICLE_COLUMNS
+) -> Callable[[Record], Row]:
+    """The second half: a function that makes a row of any one of the file's records."""
+    origin = _name(path)
+
+    @lru_cache(maxsize=64)
+    def locate(names: tuple[str, ...]) -> list[tuple[str, str]]:
+        return list(match_columns(names, vocabulary, columns or {}).items())
+
+    def read(record: Record) -> Row:
+        sheet, number, content, error = record
+        tabular = not isinstance(content, str)
+        if isinstance(content, str):
+            content, error = _decoded(content)
+        fields = {}
+        for field, name in locate(tuple(content)):
+            value = content[name]
+            fields[field] = value.strip() if type(value) is str else as_text(value)
+        return Row(number, fields, content, error, origin, tabular, sheet)
+
+    return read
+
+
+def _name(path: Path | str) -> str:
+    return "standard input" if str(path) == "-" else str(path)
 
 
 def _records(
@@ -90,13 +118,12 @@ def _records(
     vocabulary: Vocabulary,
     told: Mapping[str, str],
     plain_list: str | None,
-) -> tuple[Iterator[Record], bool]:
-    """The file's records, and whether they are a table's."""
+) -> Iterator[Record]:
     start = file.peek(4)
     if start.startswith(_WORKBOOKS):
         from models.data.workbooks import workbook_records  # loading it takes a while
 
-        return workbook_records(file.read(), vocabulary, told), True
+        return workbook_records(file.read(), vocabulary, told)
     encoding = encoding or ("utf-16" if start.startswith(_UTF16) else "utf-8-sig")
     try:
         # Bytes that don't decode become lone surrogates, which spoil only their own row.
@@ -114,10 +141,11 @@ def _records(
         raise DataError("it is JSON, not JSON Lines: write one object on each line, as jq -c does")
     # A cut or stray first line must not hide what the rest are.
     if first.startswith("{") or 2 * sum(line.startswith('{"') for line in opening) > len(opening):
-        return _json_records(chain(opening, lines)), False
+        numbered = enumerate(chain(opening, lines), 1)
+        return (("", number, line, None) for number, line in numbered if not line.isspace())
     if plain_list and is_plain_list(opening, vocabulary):
-        return _listed(chain(opening, lines), plain_list), True
-    return delimited_records(opening, lines, vocabulary, told) if first else iter(()), True
+        return _listed(chain(opening, lines), plain_list)
+    return delimited_records(opening, lines, vocabulary, told) if first else iter(())
 
 
 def _listed(lines: Iterator[str], column: str) -> Iterator[Record]:
@@ -134,14 +162,12 @@ def _lines(text: io.TextIOWrapper) -> Iterator[str]:
         yield line
 
 
-def _json_records(lines: Iterator[str]) -> Iterator[Record]:
-    decode = msgspec.json.Decoder(dict[str, Any]).decode
-    for number, line in enumerate(lines, 1):
-        try:
-            yield "", number, decode(line), None
-        except UnicodeError:
-            yield "", number, {"line": replace_undecoded(line.strip())}, NOT_UTF8
-        except (msgspec.DecodeError, RecursionError) as error:
-            if line.strip():
-                record = {"line": replace_undecoded(line.strip())}
-                yield "", number, record, f"it is not a JSON object ({error})"
+def _decoded(line: str) -> tuple[dict[str, Any], str | None]:
+    """The object on a line of JSON Lines, and what is wrong with it."""
+    try:
+        return _decode(line), None
+    except UnicodeError:
+        reason = NOT_UTF8
+    except (msgspec.DecodeError, RecursionError) as error:
+        reason = f"it is not a JSON object ({error})"
+    return {"line": replace_undecoded(line.strip())}, reason

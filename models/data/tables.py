@@ -8,8 +8,8 @@ from typing import Any
 from models.data.columns import Vocabulary, match_columns
 from models.errors import DataError
 
-# A row's sheet, its number, its values by column, and what is wrong with it.
-Record = tuple[str, int, dict[str, Any], str | None]
+# A row's sheet, its number, its values by column or its line of JSON, and what is wrong with it.
+Record = tuple[str, int, dict[str, Any] | str, str | None]
 
 HEADER_ROWS = 50  # how far down the header may be
 MAX_COLUMNS = 16_384  # as in Excel

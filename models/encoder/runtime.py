@@ -13,12 +13,11 @@ from msgspec import Meta, Struct
 from models.arrays import Floats
 from models.encoder.passages import Prompt
 from models.errors import DamagedModelError
+from models.parallel import CORES
 from models.text import Text
-from models.threads import CORES
 
 GRAPH, TOKENIZER, NOTICE = "encoder.onnx", "encoder-tokenizer.json", "encoder-notice.txt"
 _MAX_GRAPH_BYTES = 2_000_000_000  # ONNX's own limit
-_THREADS = min(CORES, 8)
 
 
 class EncoderInfo(Struct, frozen=True, kw_only=True):
@@ -38,7 +37,11 @@ class Encoder:
 
     def __init__(self, info: EncoderInfo, files: Mapping[str, bytes]) -> None:
         self.info = info
-        self.files = {name: files[name] for name in info.file_names}
+        self.source: Mapping[str, bytes] = {name: files[name] for name in info.file_names}
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {name: self.source[name] for name in self.info.file_names}
 
     def score(self, text: Text) -> Floats:
         """One text's logits. A batch would be rounded on one scale, so its texts would interact."""
@@ -48,7 +51,7 @@ class Encoder:
 
     def score_all(self, texts: Sequence[Text]) -> Floats:
         """Score texts on all cores, after the first has loaded the encoder in this thread."""
-        with ThreadPoolExecutor(_THREADS, "encoder") as threads:
+        with ThreadPoolExecutor(CORES, "encoder") as threads:
             return np.array([*map(self.score, texts[:1]), *threads.map(self.score, texts[1:])])
 
     @cached_property
@@ -59,9 +62,9 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # its own threads would spin when idle
         try:
-            tokenizer = Tokenizer.from_str(self.files[TOKENIZER].decode())
+            tokenizer = Tokenizer.from_str(self.source[TOKENIZER].decode())
             tokenizer.enable_truncation(self.info.prompt.tokens)
-            graph = b"".join(self.files[name] for name in self.info.graph)
+            graph = b"".join(self.source[name] for name in self.info.graph)
             if self.info.graph != (GRAPH,):
                 graph = gzip.GzipFile(fileobj=io.BytesIO(graph)).read(_MAX_GRAPH_BYTES)
             # That fusion is several times slower than the two steps that it joins.

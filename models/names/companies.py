@@ -3,7 +3,7 @@
 import gc
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, repeat
 from operator import attrgetter
 from pathlib import Path
 
@@ -46,6 +46,9 @@ class Names(Struct, gc=False):
     companies: list[Company]
     banks: list[str]
     watchlist: list[str]
+
+
+_NO_NAMES = Names([], [], [])  # most texts name no one, and share this
 
 
 class Companies:
@@ -108,7 +111,8 @@ class Companies:
         if self._excluders:
             found = self._without_excluded(found, tokens)
 
-        results, seen = [Names([], [], []) for _ in texts], set()
+        results: dict[int, Names] = defaultdict(lambda: Names([], [], []))
+        seen = set()
         for string, start, end, owner in found:
             row, text = string // len(_FIELDS), strings[string]
             if owner == BY_FORM:
@@ -117,7 +121,7 @@ class Companies:
             elif (row, owner) not in seen:
                 seen.add((row, owner))
                 self._add(results[row], owner, _words(text, start, end), string)
-        return results
+        return list(map(results.get, range(len(texts)), repeat(_NO_NAMES)))
 
     def _add(self, names: Names, owner: int, text: str, string: int) -> None:
         entry = self.directory.entries[owner]

@@ -18,9 +18,9 @@ from models.online.guard import Guard
 from models.online.kernels import Examples
 from models.online.report import GuardReport
 from models.online.trust import ROUND, Trust
+from models.parallel import in_thread
 from models.questions import Question
 from models.text import BATCH, Text
-from models.threads import in_background
 
 # The guard's blend is set again after each round at first. That is costly, and later labels each
 # change less.
@@ -75,9 +75,8 @@ class Learner:
 
     def _learn_all(self, lessons: Sequence[Lesson]) -> None:
         batches = (self._examples(lessons[at : at + BATCH]) for at in range(0, len(lessons), BATCH))
-        for examples, corrections in (in_background if len(lessons) > BATCH else map)(
-            self._learn_examples, batches
-        ):
+        each_of = in_thread if len(lessons) > BATCH else map
+        for examples, corrections in each_of(self._learn_examples, batches):
             self._guard.record(examples, *corrections)
 
     def _learn_examples(self, examples: Examples) -> tuple[Examples, list[Floats]]:

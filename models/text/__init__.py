@@ -67,13 +67,15 @@ def size_of(text: Text) -> int:
     return len(text.title) + len(text.summary) + len(text.body)
 
 
-def batches(things: Iterable[Each], size: Callable[[Any], int] = size_of) -> Iterator[list[Each]]:
+def batches(
+    things: Iterable[Each], size: Callable[[Any], int] = size_of, most: int = BATCH
+) -> Iterator[list[Each]]:
     """Split texts into lists that are bounded by both count and size."""
     batch, total = [], 0
     for thing in things:
         batch.append(thing)
         total += size(thing)
-        if len(batch) == BATCH or total >= BATCH_CHARACTERS:
+        if len(batch) == most or total >= BATCH_CHARACTERS:
             yield batch
             batch, total = [], 0
     if batch:

@@ -23,6 +23,7 @@ from worker.cli.rows import (
     BadRows,
     Columns,
     Encoding,
+    encode_rows,
     free_name,
     named_columns,
     rows_of,
@@ -76,7 +77,8 @@ def annotate(
             confidence=confidence,
             needs_review=confidence < SURE,
         )
-    write_rows([row.record for row in rows], _ADDED, as_csv=rows[0].tabular and not as_json)
+    as_csv = rows[0].tabular and not as_json
+    write_rows(encode_rows([row.record for row in rows], _ADDED, as_csv=as_csv))
 
     unsure = sum(each.confidence < SURE for each in found.values())
     sizes = sorted(Counter(filter(None, given)).items())

@@ -94,11 +94,15 @@ def bankwire(
 def main() -> None:
     command = "".join(sys.argv[1:2])
     if command != "run":  # the others leave little garbage: collect seldom, and not at exit
-        gc.set_threshold(50_000)
+        gc.set_threshold(250_000)
         atexit.register(gc.freeze)
     if sys.stdout and sys.stderr:
         sys.stdout = reopened(sys.stdout, exit_when_closed=command in _ONLY_PRINTING)
         sys.stderr = reopened(sys.stderr)
+        if command != "run" and sys.stderr.isatty():  # which shows it in its log
+            from worker.cli.logs import show_compiling
+
+            show_compiling()
     try:
         status = app(prog_name="bankwire", standalone_mode=False)
         print(end="", flush=True)

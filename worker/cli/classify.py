@@ -2,25 +2,37 @@
 
 import gc
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
 from typer import Argument, Exit
 
 from models.data.examples import as_item, problem
-from models.data.rows import Row
+from models.data.rows import Row, read_records, row_reader
+from models.data.tables import Record
 from models.model import Model
 from models.names.companies import Companies
+from models.parallel import in_processes
 from models.stories.kinds import Kinds, kinds_of
-from models.text import batches
+from models.text import BATCH, batches
 from models.wording import counted
 from worker.cli.options import Json, with_settings
 from worker.cli.output import say
-from worker.cli.progress import progress, suggesting_fast
-from worker.cli.rows import BadRows, Columns, Encoding, free_name, rows_of, write_rows
+from worker.cli.progress import suggesting_fast, tracked
+from worker.cli.rows import (
+    BadRows,
+    Columns,
+    Encoding,
+    encode_rows,
+    free_name,
+    named_columns,
+    write_rows,
+)
 from worker.settings import Settings
 
-Record = dict[str, Any]
+_FAST_BATCH = 1_000  # rows, so that passing them to another process costs little
 
 # New columns go last, as programs may count on the places of the others.
 _ADDED = (
@@ -43,20 +55,17 @@ def classify(
     needs_review, banks and second_opinion; and with --watchlist, watchlist. A table comes out as
     CSV, and JSON Lines as JSON Lines. A bad row gains error instead, and the exit status is then 1.
     """
-    tagger = _Tagger(settings)
+    told = named_columns(columns)
+    tagger = _Tagger(settings, row_reader(file, told), as_json)
     gc.freeze()  # or every full collection would walk the watchlist
-    bad, done, on_terminal = BadRows(), 0, sys.stdout.isatty()
-    with progress() as bars:
-        bar = bars.add_task("Tagging", total=None, visible=not on_terminal)
-        every = suggesting_fast(
-            rows_of([file], columns, encoding), file, bool(tagger.model.encoder)
-        )
-        for rows in batches(every, lambda row: sum(map(len, row.fields.values()))):
-            as_csv = rows[0].tabular and not as_json
-            write_rows(tagger.tag(rows, bad), tagger.added, as_csv=as_csv, with_header=not done)
-            done += len(rows)
-            rows.clear()  # so that the next rows reuse this memory while it is in the cache
-            bars.update(bar, completed=done)
+    records = suggesting_fast(read_records(file, told, encoding), file, tagger.is_slow)
+    bad, done = BadRows(), 0
+    with tracked(records, "Tagging", is_shown=not sys.stdout.isatty()) as counted_records:
+        for tagged in tagger.tag_all(counted_records):
+            for row, reason in tagged.bad:
+                bad(row, reason)
+            write_rows(tagged.output)
+            done += tagged.rows
     if not done:
         say(f"{file} has no rows.")
     if bad.count:
@@ -64,25 +73,41 @@ def classify(
         raise Exit(1)
 
 
+class _Tagged(NamedTuple):
+    output: bytes
+    rows: int
+    bad: list[tuple[Row, str]]
+
+
 class _Tagger:
-    def __init__(self, settings: Settings) -> None:
-        self.model = Model.load(settings.model, settings.lenders, fast=settings.fast)
+    def __init__(self, settings: Settings, read: Callable[[Record], Row], as_json: bool) -> None:
+        self._model = Model.load(settings.model, settings.lenders, fast=settings.fast)
         self._rules = Kinds(settings.kinds) if settings.kinds else None
         self._companies = Companies(settings.lenders, settings.watchlist)
-        self.added = (*_ADDED, "watchlist") if settings.watchlist else _ADDED
+        self._added = (*_ADDED, "watchlist") if settings.watchlist else _ADDED
+        self._read, self._as_json = read, as_json
+        self.is_slow = bool(self._model.encoder)
 
-    def tag(self, rows: list[Row], bad: BadRows) -> list[Record]:
-        predictions = self.model.classify(items := [as_item(row) for row in rows])
+    def tag_all(self, records: Iterable[Record]) -> Iterator[_Tagged]:
+        """Tag the first batch here, and share out the rest. The encoder has threads of its own."""
+        parts = batches(records, _size, BATCH if self.is_slow else _FAST_BATCH)
+        yield from (self._tag(each, with_header=True) for each in islice(parts, 1))
+        yield from map(self._tag, parts) if self.is_slow else in_processes(self._tag, parts)
+
+    def _tag(self, records: list[Record], *, with_header: bool = False) -> _Tagged:
+        rows, bad = list(map(self._read, records)), []
+        predictions = self._model.classify(items := list(map(as_item, rows)))
         kinds = kinds_of(items, predictions, self._rules)
         named = self._companies.find(items, [each.label for each in predictions])
+        added, has_watchlist = frozenset(self._added), "watchlist" in self._added
         for row, answers, kind, names in zip(rows, predictions, kinds, named, strict=True):
             record = row.record
-            if not record.keys().isdisjoint(self.added):
-                for name in filter(record.__contains__, self.added):
+            if not added.isdisjoint(record):
+                for name in filter(record.__contains__, self._added):
                     record[free_name(record, name)] = record[name]
                     del record[name]
             if reason := problem(row):
-                bad(row, reason)
+                bad.append((row, reason))
                 record["error"] = f"{row.place}: {reason}"
                 continue
             record["label"], record["probabilities"] = answers.label, answers.probabilities
@@ -91,6 +116,13 @@ class _Tagger:
             record["topic"], record["topic_probability"] = answers.topic, answers.topic_probability
             record["risk"], record["risk_probability"] = answers.risk, answers.risk_probability
             record["kind"], record["companies"] = kind, names.companies
-            if "watchlist" in self.added:
+            if has_watchlist:
                 record["watchlist"] = names.watchlist
-        return [row.record for row in rows]
+        as_csv, tagged = rows[0].tabular and not self._as_json, [row.record for row in rows]
+        output = encode_rows(tagged, self._added, as_csv=as_csv, with_header=with_header)
+        return _Tagged(output, len(rows), bad)
+
+
+def _size(record: Record) -> int:
+    content = record[2]
+    return len(content) if isinstance(content, str) else sum(map(len, content.values()))

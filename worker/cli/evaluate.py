@@ -25,7 +25,7 @@ from models.text import Example, batches
 from models.wording import counted
 from worker.cli.options import REDIS, Html, Json, with_settings
 from worker.cli.output import print_by_question, say, show, show_table, write_report
-from worker.cli.progress import progress, suggesting_fast
+from worker.cli.progress import suggesting_fast, tracked
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 from worker.ops.server_checks import connect
 from worker.settings import Settings
@@ -70,12 +70,9 @@ def evaluate(
     model, bad = Model.load(settings.model, settings.lenders, fast=settings.fast), BadRows()
     other = _other_model(against, settings) if against else None
     pairs, trained = Pairs(model, other), _TrainedRows([model, other] if other else [model])
-    with progress() as bars:
-        rows = rows_of([file], columns, encoding, labelled=True)
-        tracked = bars.track(
-            suggesting_fast(rows, file, bool(model.encoder)), description="Scoring"
-        )
-        examples = trained.count_in(examples_of_classes(tracked, model.choices, bad), keep_trained)
+    rows = rows_of([file], columns, encoding, labelled=True)
+    with tracked(suggesting_fast(rows, file, bool(model.encoder)), "Scoring") as taken:
+        examples = trained.count_in(examples_of_classes(taken, model.choices, bad), keep_trained)
         results = evaluation.evaluate(model, (replace(e, **hidden) for e in examples), pairs.add)
     comparisons, notes = pairs.results(), list(trained.notes(keep_trained))
     ours, theirs = ({"model": e.name, "sha256": e.manifest.sha256} for e in (model, other or model))

@@ -4,7 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from worker.cli.output import printable
+from worker.cli.output import printable, say
 
 notices = logging.getLogger("bankwire.run")
 """What `run` tells the person who started it. As text, these carry no time."""
@@ -31,8 +31,22 @@ class _Json(logging.Formatter):
         return json.dumps(fields)
 
 
+class _Said(logging.Handler):
+    """Writes to whatever standard error is at the time, as a progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
 def log_to_stderr(*, as_json: bool = False) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Json() if as_json else _Text())
     logging.basicConfig(handlers=[handler])
     logging.getLogger("bankwire").setLevel(logging.INFO)
+
+
+def show_compiling() -> None:
+    """Print the progress of compiling, for a command that has no log."""
+    compiling = logging.getLogger("bankwire.compiling")
+    compiling.setLevel(logging.INFO)
+    compiling.addHandler(_Said())

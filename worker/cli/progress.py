@@ -1,24 +1,41 @@
 """Show how far a long command has got, and suggest --fast for a large file."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import monotonic
+from typing import TYPE_CHECKING, TypeVar
 
-from rich.progress import MofNCompleteColumn, Progress
-
-from models.data.rows import Row
 from worker.cli.output import console, say
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Each = TypeVar("Each")
 
 _LARGE_BYTES, _MANY_ROWS = 10_000_000, 10_000
 _LOG_SECONDS = 15
 
 
-def progress() -> Progress:
+@contextmanager
+def tracked(
+    items: Iterable[Each], doing: str, total: int | None = None, *, is_shown: bool = True
+) -> Iterator[Iterable[Each]]:
+    """Give the items back. On a terminal, a bar counts them as they are taken."""
+    if is_shown and sys.stderr.isatty():
+        with _bars() as bars:
+            yield bars.track(items, total, description=doing)
+    else:
+        yield items
+
+
+def _bars() -> "Progress":
     """Progress bars that show on a terminal and then vanish."""
+    from rich.progress import MofNCompleteColumn, Progress
+
     return Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
@@ -29,7 +46,7 @@ def progress() -> Progress:
     )
 
 
-def suggesting_fast(rows: Iterator[Row], file: Path, has_encoder: bool) -> Iterator[Row]:
+def suggesting_fast(rows: Iterator[Each], file: Path, has_encoder: bool) -> Iterator[Each]:
     """Pass rows on, and name --fast at the start of a large file or well into a long stream."""
     is_large = file.is_file() and file.stat().st_size > _LARGE_BYTES
     yield from islice(rows, 0 if is_large else _MANY_ROWS)
@@ -46,7 +63,7 @@ def suggesting_fast(rows: Iterator[Row], file: Path, has_encoder: bool) -> Itera
 @contextmanager
 def stages() -> Iterator[Callable[[str, int, int], None]]:
     """Give a function that shows progress: a bar on a terminal, or else a line now and then."""
-    with progress() as bars:
+    with _bars() as bars:
         bar, logged = bars.add_task("Starting", total=None), monotonic()
 
         def step(doing: str, done: int, total: int) -> None:

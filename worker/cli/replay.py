@@ -19,7 +19,7 @@ from models.text import Example
 from models.wording import counted
 from worker.cli.options import Html, Json, with_settings
 from worker.cli.output import print_by_question, printable, say, write_report
-from worker.cli.progress import progress
+from worker.cli.progress import tracked
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 from worker.settings import Settings
 
@@ -58,10 +58,8 @@ def replay(
         say(f"{model.name} was trained on {seen:,} of the rows, so its scores are too high.")
     live = LiveModel(model)
     steps = simulation.replay(live, examples, simulation.Labeler(feedback, noise, delay, seed))
-    with progress() as bars:
-        outcomes = simulation.summarise(
-            bars.track(steps, len(examples), description="Replaying"), live
-        )
+    with tracked(steps, "Replaying", len(examples)) as replayed:
+        outcomes = simulation.summarise(replayed, live)
     sections = {NOUNS[question]: outcome for question, outcome in outcomes.items()}
     if as_json:
         print_by_question(outcomes)

@@ -84,21 +84,23 @@ def free_name(record: dict[str, Any], name: str) -> str:
     return free_name(record, f"input_{name}") if name in record else name
 
 
-def write_rows(
+def encode_rows(
     records: Sequence[dict[str, Any]],
     added: Sequence[str],
     *,
     as_csv: bool,
     with_header: bool = True,
-) -> None:
-    """Print a user's rows, as JSON Lines or as CSV that ends with the `added` columns."""
-    if as_csv:
-        names = [*(name for name in records[0] if name not in added), *added]
-        lines = [csv_line(map(record.get, names)) for record in records]
-        output = "".join([csv_line(names), *lines] if with_header else lines).encode()
-    else:
-        output = Encoder().encode_lines(records)
+) -> bytes:
+    """A user's rows, as JSON Lines or as CSV that ends with the `added` columns."""
+    if not as_csv:
+        return Encoder().encode_lines(records)
+    names = [*(name for name in records[0] if name not in added), *added]
+    lines = [csv_line(map(record.get, names)) for record in records]
+    return "".join([csv_line(names), *lines] if with_header else lines).encode()
+
+
+def write_rows(encoded: bytes) -> None:
     if sys.stdout.isatty():
-        output = "\n".join(map(printable, output.decode().split("\n"))).encode()
-    sys.stdout.buffer.write(output)
+        encoded = "\n".join(map(printable, encoded.decode().split("\n"))).encode()
+    sys.stdout.buffer.write(encoded)
     sys.stdout.buffer.flush()

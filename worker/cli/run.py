@@ -80,7 +80,7 @@ def run(
             is_private = sys.stderr.isatty() and settings.log_format == "text"
             desk_link = desk.link(settings, listener, with_token=is_private)
         if "worker" in chosen:
-            notices.info("Loading the model. The first run also compiles it, which takes longer.")
+            notices.info("Loading the model.")
             jobs += daemon.worker_jobs(client, settings)
         if "scraper" in chosen:
             jobs.append(_scraper_job(sources, client, settings))

@@ -11,7 +11,7 @@ from models.data.rows import Row
 from worker.cli.logs import log_to_stderr
 from worker.cli.options import REDIS, Json, with_settings
 from worker.cli.output import print_json, say
-from worker.cli.progress import progress
+from worker.cli.progress import tracked
 from worker.cli.rows import BadRows, Columns, Encoding, rows_of
 from worker.ops.server_checks import connect
 from worker.settings import Settings
@@ -52,8 +52,8 @@ def messages(
     rows: Iterable[Row], read: Callable[[Row], Message], bad: BadRows
 ) -> Iterator[Message]:
     """The message in each row. A bad row is named, and the rest go on."""
-    with progress() as bars:
-        for row in bars.track(rows, description="Sending"):
+    with tracked(rows, "Sending") as sent:
+        for row in sent:
             try:
                 if row.error:
                     raise InvalidMessageError(row.error)

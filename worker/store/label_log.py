@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cache
+from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 import msgspec
@@ -163,11 +164,12 @@ def revised_histories(entries: Sequence[LogEntry]) -> list[History]:
 
 def lessons(entries: Iterable[LogEntry], question: Question = "label") -> list[LogEntry]:
     """For each article, the entry whose answer to a question stands, in log order."""
-    entries = list(entries)
-    found = {each.article.id: each if each.answer(question) else None for each in entries}
-    for history in revised_histories(entries):
+    answering = list(filter(attrgetter(question), entries))
+    # An undo names the answers that it withdraws, so the other entries make no difference.
+    found: dict[str, LogEntry | None] = {each.article.id: each for each in answering}
+    for history in revised_histories(answering) if len(found) < len(answering) else ():
         found[history.entries[0].article.id] = history.lesson(question)
-    return sorted(filter(None, found.values()), key=lambda entry: entry.number)
+    return sorted(filter(None, found.values()), key=attrgetter("number"))
 
 
 _decode = msgspec.json.Decoder(LogEntry).decode

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 from msgspec import Struct
@@ -37,6 +38,9 @@ class ModelInfo(Struct, frozen=True):
         except InvalidMessageError as error:
             hint = "" if question == "risk" else "; `bankwire model collect` allows a new one"
             raise InvalidMessageError(f"{error}{hint}") from None
+
+
+_described: "WeakKeyDictionary[Model, ModelInfo]" = WeakKeyDictionary()  # digests are slow
 
 
 def decode_info(data: bytes | None) -> ModelInfo | None:
@@ -112,8 +116,10 @@ def add_collected(client: Client, answers: Iterable[tuple[Question, str]]) -> No
 
 
 def describe(model: "Model") -> ModelInfo:
-    choices = (model.choices.get(question, ()) for question in QUESTIONS)
-    return ModelInfo(model_files.digest_of(model.files()), model.name, *choices)
+    if model not in _described:
+        choices = (model.choices.get(question, ()) for question in QUESTIONS)
+        _described[model] = ModelInfo(model_files.digest_of(model.files()), model.name, *choices)
+    return _described[model]
 
 
 def fetch(client: Client, info: ModelInfo, *, fast: bool = False) -> "Model":

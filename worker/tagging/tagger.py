@@ -22,6 +22,7 @@ _ENCODER_BATCH = 32  # live news may wait behind three batches, and the encoder 
 
 class Tagger:
     def __init__(self, client: Client, settings: Settings) -> None:
+        gc.set_threshold(100 * BATCH)  # a batch's lists are freed with it, with no collection
         self._scorer = Scorer(settings)
         index = StoryIndex(self._scorer.sketcher.lexicon.choices)
         self._stories = Stories(client, index, self._scorer.sketch_events)
@@ -32,9 +33,7 @@ class Tagger:
         self._fast, self._live = settings.fast, client.keys.articles
         # Batches that Redis refuses are retried from here: a redelivery would count against them.
         self._in_hand: deque[Batch] = deque()
-        # Or each full collection, every few batches, would walk all of Numba's objects.
-        gc.freeze()
-        gc.set_threshold(20 * BATCH)  # a batch's lists are freed with it, with no collection
+        gc.freeze()  # or each full collection would walk all of Numba's objects
 
     def open(self) -> None:
         """Get ready to step: at the start, and again after any error."""
