@@ -2,11 +2,10 @@
 
     python -m benchmarks.scoring_speed TRAIN TEXTS
 
-fastText has a model for each question, trained on TRAIN.
- Short items are the titles, summaries and URLs of TEXTS; a full
-article adds twenty of its summaries as a body. fastText gets the cheapest preparation that it
-accepts, and the classifiers take turns, so that noise falls on all alike. See classifiers.py for
-its installation.
+fastText has a model for each question, trained on TRAIN. Short items are the titles, summaries and
+URLs of TEXTS; a full article adds twenty of its summaries as a body. fastText gets the cheapest
+preparation that it accepts, and the classifiers take turns, so that noise falls on all alike. See
+classifiers.py for its installation.
 """
 
 import argparse
@@ -48,8 +47,9 @@ def measure(name: str, texts: Sequence[Item], methods: dict[str, Callable]) -> N
     rates = dict(zip(methods, map(statistics.median, zip(*rounds, strict=True)), strict=True))
     size = sum(len(prose(text)) for text in texts) // len(texts)
     print(f"\n{len(texts):,} {name} of {size:,} characters")
+    ours = next(iter(rates))
     for method, each in rates.items():
-        ratio = "" if method == "--fast" else f"--fast is {rates['--fast'] / each:.1f}x"
+        ratio = "" if method == ours else f"{ours} is {rates[ours] / each:.1f}x"
         print(f"{method:16}{each:10,.0f} a second   {ratio}", flush=True)
 
 

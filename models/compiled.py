@@ -39,6 +39,8 @@ class _Progress(event.Listener):
 
     def on_start(self, started: Any) -> None:
         self.steps += started.data["dispatcher"].py_func.__module__.startswith("models.")
+        while self.steps and before_compiling:
+            before_compiling.pop()()
         if self.steps and time.monotonic() > self.due:
             self.due = time.monotonic() + _PROGRESS_SECONDS
             _log.info("Compiling for this machine, which is done only once: step %d", self.steps)
@@ -46,6 +48,9 @@ class _Progress(event.Listener):
     def on_end(self, _: object) -> None:
         pass
 
+
+before_compiling: list[Callable[[], object]] = []
+"""Each of these is called once, if this process has to compile."""
 
 event.register("numba:compile", _Progress())  # type: ignore[no-untyped-call]
 

@@ -9,7 +9,7 @@ from functools import partial
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
-from bankwire import Article, Client
+from bankwire import Client
 from worker.labels.feedback import FeedbackReader
 from worker.ops.loops import repeat
 from worker.settings import Settings
@@ -27,12 +27,13 @@ _UPKEEP_SECONDS = 60
 
 
 def worker_jobs(client: Client, settings: Settings) -> list[Job]:
+    from models import compiled, precompile
     from worker.tagging.tagger import Tagger
 
+    compiled.before_compiling.append(precompile.start)
     tagger = Tagger(client, settings)
     tagger.open()
-    if (encoder := tagger.learning.current.live.model.encoder) and not settings.fast:
-        encoder.score(Article("Loads it now, so that no news waits for that"))
+    compiled.before_compiling.clear()
 
     def tag(stop: Event) -> None:
         repeat("Tagging", tagger.step, stop, recover=tagger.open)

@@ -5,6 +5,7 @@ how they were batched, nor on what was predicted between them.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
@@ -42,11 +43,15 @@ class Learner:
     def __init__(self, model: Model, question: Question) -> None:
         self.model, self.question = model, question
         self.frozen = frozen = model.classifiers[question]
-        self.classes = classes = frozen.classes
-        idf = model.reader.idf
-        self.ensembles = (OzaBagging(classes, frozen, idf), OzaBoosting(classes, frozen, idf))
+        self.classes = frozen.classes
         self._guard = Guard(frozen.reference)
         self._trust = Trust(frozen.reference, model.reader)
+
+    @cached_property
+    def ensembles(self) -> tuple[OzaBagging, OzaBoosting]:
+        """Made when first needed, so that a question with no labels takes no memory."""
+        arguments = (self.classes, self.frozen, self.model.reader.idf)
+        return OzaBagging(*arguments), OzaBoosting(*arguments)
 
     @property
     def has_effect(self) -> bool:

@@ -55,6 +55,8 @@ class Display:
         )
         notices.info(f"  {shlex.join(self._tail_command())}")
         notices.info(f"  {shlex.join(['redis-cli', *address, *read])}")
+        if url != self._client.url:
+            notices.info("Add any user, password and options to the address in those.")
 
     def step(self) -> None:
         entries = entries_after(self._client, self._stream, self._position, _MOST_AT_ONCE)

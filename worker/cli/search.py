@@ -84,4 +84,4 @@ def _print(events: Iterable[Event], zone: tzinfo | None) -> None:
         source = f" ({event.source})" if event.source else ""
         watched = "".join(f" [watch {name}]" for name in watched_names(event))
         headline = f"{event.title}{source}{watched}  {event.url}".rstrip()
-        show(f"{when:<16}  {event.label:<12}  {what:<19}  {headline}")
+        show(f"{when:<16}  {event.label:<12}  {what:<19}  {headline}  id={event.id}")

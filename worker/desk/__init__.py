@@ -1,1 +1,1 @@
-"""The desk: the pages where labelers review and operators see what is wrong."""
+"""The desk: the pages where analysts read and correct the news, and see what is wrong."""

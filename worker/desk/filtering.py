@@ -31,7 +31,7 @@ class Wanted(NamedTuple):
 
 
 def filters_of(request: Request) -> dict[str, str]:
-    query = {"company": request.query_params.get("bank", ""), **request.query_params}
+    query = request.query_params
     return {name: query[name] for name in (*_NAMES, "story") if query.get(name)}
 
 

@@ -13,6 +13,7 @@ from models.model import Model
 from models.online.learner import Lesson
 from models.online.live import LiveModel
 from models.questions import Question, answers_of
+from models.text import Item
 from worker.store import label_log, model_history, model_store
 from worker.store.label_log import LogEntry, read_log
 from worker.store.model_store import ModelInfo
@@ -88,22 +89,28 @@ class Learned:
 class Learning:
     """A worker's model. Rebuilds run in the background, while the one in hand goes on tagging."""
 
-    def __init__(self, client: Client, folder: Path | None, lenders: Path | None) -> None:
-        self._client = client
+    def __init__(
+        self, client: Client, folder: Path | None, lenders: Path | None, *, fast: bool
+    ) -> None:
+        self._client, self._fast = client, fast
         self._builder = ThreadPoolExecutor(1, "rebuild")
         self._rebuild: Future[Learned] | None = None
         self._unusable: ModelInfo | None = None
         self._has_resumed = False
         info, model = self._starting_model(folder, lenders)
         if model.lenders_lacking(lenders):
+            # With no folder, that command would put the packaged model in place of their own.
+            named = folder or ("" if info.name.startswith("default-") else "ITS_FOLDER")
             _log.warning(
                 "The lenders in %s are named in events, but the model %s doesn't know them all. "
                 "For them to count toward the class, run `bankwire model activate%s --lenders %s`",
-                *(lenders, info.name, f" {folder}" if folder else "", lenders),
+                *(lenders, info.name, f" {named}" if named else "", lenders),
             )
+        loading = self._builder.submit(self._load_encoder, model)
         log = read_for_learning(client)
         label_log.note_withdrawn(client, log)
         self.current = Learned(info, model, log)
+        loading.result()
 
     def resume(self) -> None:
         """Rebuild after an outage, when Redis may have been emptied, restored or replaced."""
@@ -142,6 +149,10 @@ class Learning:
             )
         return active, model
 
+    def _load_encoder(self, model: Model) -> None:
+        if model.encoder and not self._fast:
+            model.encoder.score(Item("Loads it now, so that no news waits for that"))
+
     def _start_rebuild(self, info: ModelInfo) -> None:
         if self._rebuild:
             self._rebuild.cancel()
@@ -152,7 +163,8 @@ class Learning:
         model = self.current.live.model
         if info != self.current.info:
             try:
-                model = model_store.fetch(self._client, info)
+                self._load_encoder(fetched := model_store.fetch(self._client, info))
+                model = fetched
                 _log.info("Switching to the model %s", info.name)
             except ModelError as error:
                 _log.error("Staying with %s: %s", self.current.info.name, error)

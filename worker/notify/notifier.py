@@ -1,12 +1,11 @@
 """Puts a rule's parts together as steps for the daemon to repeat, each in its own thread."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import partial
 
 from msgspec.structs import replace
 
 from bankwire import BankwireError, Client
-from worker.archive.filters import Filter
 from worker.notify.alerts import Alerts
 from worker.notify.briefings import Briefings
 from worker.notify.destinations import Destination
@@ -14,7 +13,7 @@ from worker.notify.rules import BriefingRule, Rule
 from worker.notify.sending import Sender
 from worker.settings import Settings
 from worker.store.outbox import BEAT_SECONDS, Outbox
-from worker.tagging.edited_file import EditedFile
+from worker.tagging.edited_file import latest_of
 
 _STANDBY_SECONDS = 0.5
 
@@ -31,10 +30,7 @@ class Notifier:
         rule.check_model(client)
         self._client, self._rule = client, rule
         self._outbox = outbox = Outbox(client, f"{rule.KIND}:{rule.name}")
-        wanted: Callable[[], Filter] = cache(partial(rule.filter, settings))
-        if settings.watchlist:
-            wanted = EditedFile(settings.watchlist, lambda _: rule.filter(settings)).current
-        wanted()
+        wanted = latest_of(settings.watchlist, partial(rule.filter, settings))
         self._source = (
             Briefings(client, outbox, wanted, rule, settings)
             if isinstance(rule, BriefingRule)

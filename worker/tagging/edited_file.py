@@ -56,3 +56,11 @@ class EditedFile(Generic[Content]):
         except OSError:
             return ()
         return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def latest_of(path: Path | None, read: Callable[[], Content]) -> Callable[[], Content]:
+    """Read now, and give a function for the content. It is read again after each edit to `path`."""
+    if path:
+        return EditedFile(path, lambda _: read()).current
+    content = read()
+    return lambda: content

@@ -1,9 +1,9 @@
 """Reads a batch of entries, and works out all that can be said of each without its story."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -20,7 +20,7 @@ from worker.settings import Settings
 from worker.store.dead_letters import Refused
 from worker.store.entries import decode
 from worker.store.inbox import Batch
-from worker.tagging.edited_file import EditedFile
+from worker.tagging.edited_file import EditedFile, latest_of
 
 _BACKFILL_AGE = timedelta(days=3)
 
@@ -97,10 +97,8 @@ class ScoredBatch(NamedTuple):
 
 class Scorer:
     def __init__(self, settings: Settings) -> None:
-        read = partial(Companies, settings.lenders)
-        self._companies: Callable[[], Companies] = (
-            EditedFile(settings.watchlist, read).current if settings.watchlist else cache(read)
-        )
+        read = partial(Companies, settings.lenders, settings.watchlist)
+        self._companies = latest_of(settings.watchlist, read)
         self._kinds = EditedFile(settings.kinds, Kinds) if settings.kinds else None
         self._fast = settings.fast
         self.sketcher = Sketcher()

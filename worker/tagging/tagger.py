@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bankwire import Client
 from models.stories.index import StoryIndex
+from models.text import Item
 from worker.labels.learning import Learning
 from worker.settings import Settings
 from worker.store.heartbeat import Heartbeat
@@ -23,11 +24,12 @@ _ENCODER_BATCH = 32  # live news may wait behind three batches, and the encoder 
 class Tagger:
     def __init__(self, client: Client, settings: Settings) -> None:
         gc.set_threshold(100 * BATCH)  # a batch's lists are freed with it, with no collection
+        self.learning = Learning(client, settings.model, settings.lenders, fast=settings.fast)
+        self.learning.current.live.predict([Item()], fast=True)  # compile before any news waits
         self._scorer = Scorer(settings)
         index = StoryIndex(self._scorer.sketcher.lexicon.choices)
         self._stories = Stories(client, index, self._scorer.sketch_events)
         self._inbox = Inbox(client, settings.reclaim_seconds)
-        self.learning = Learning(client, settings.model, settings.lenders)
         self._publisher = Publisher(client, self._stories, settings.retention)
         self._heartbeat = Heartbeat(client, self._inbox.consumer)
         self._fast, self._live = settings.fast, client.keys.articles

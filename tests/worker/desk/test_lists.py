@@ -183,7 +183,7 @@ def test_an_edit_is_found_by_its_new_words_and_a_date_shows_the_day_given(client
     assert leads(read(visitor, "/news", q="private")) == ["Private lender faces probe"]
     edit = {"event": "corrected", "revision": 2, "reason": "edit", "banks": ["Kestrel Bank"]}
     publish(client, "a", title="Kestrel Bank faces probe", **edit, **published)
-    page = read(visitor, "/news", q="kestrel", bank="Kestrel Bank")
+    page = read(visitor, "/news", q="kestrel", company="Kestrel Bank")
     assert leads(page) == ["Kestrel Bank faces probe"]
     assert page.select_one(".rows time").text == "15 Dec 2026"
     assert leads(read(visitor, "/news", q="private")) == []
