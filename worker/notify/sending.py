@@ -51,8 +51,8 @@ class Sender:
         try:
             if isinstance(items[0], Message):
                 self._send(items[0])
-            elif standing := _without_withdrawn(alerts):
-                self._send(of_alerts(self._rule, standing))
+            else:
+                self._send(of_alerts(self._rule, _latest(alerts)))
         except BankwireError as error:
             if str(error) != self.state.error:
                 _log.warning("Can't send %s, and will keep trying: %s", self.state.name, error)
@@ -83,17 +83,9 @@ class Sender:
         self._sent_at.append(time.monotonic())
 
 
-def _without_withdrawn(alerts: Sequence[Alert]) -> list[Alert]:
-    """Leave out a story's first alert together with its withdrawal, as no one has seen it."""
-    kept: dict[int, Alert] = {}
-    unseen: dict[str, int] = {}
-    for place, alert in enumerate(alerts):
-        event = alert.event
-        first = unseen.pop(event.story, None)
-        if alert.why == "withdrawn" and first is not None:
-            del kept[first]
-            continue
-        kept[place] = alert
-        if alert.why == "new":
-            unseen[event.story] = place
-    return list(kept.values())
+def _latest(alerts: Sequence[Alert]) -> list[Alert]:
+    """Keep only each article's latest alert.
+
+    A withdrawal stays though its alert is left out, as a try that seemed to fail may have arrived.
+    """
+    return list({alert.event.id: alert for alert in alerts}.values())

@@ -136,8 +136,31 @@ def test_a_dead_destination_holds_up_no_other_and_catches_up(client, notify, rec
     wait_until(lambda: states() == [(0, None), (4, "it answered with HTTP status 503")])
     bad.status = 200
     wait_until(lambda: states() == [(0, None), (0, None)])
-    assert headlines(bad) == ["SERIOUS: First", "SERIOUS: Second"]
+    assert headlines(bad) == ["SERIOUS: First", "SERIOUS: Second", "WITHDRAWN: Mistaken"]
     assert len(headlines(good)) == 4
+
+
+def test_a_withdrawal_follows_an_alert_that_was_taken_with_no_answer(notify, hook, publish):
+    hook.open.clear()
+    notify(**rule(f"{hook.url}?rto=0.2"))
+    publish("Mistaken", id="m", story="m")
+    hook.wait_for("SERIOUS: Mistaken")
+    publish("Mistaken", id="m", story="m", risk="none", reason="label", revision=2)
+    publish("Last")
+    hook.wait_for("Last")
+    assert headlines(hook)[-1] == "WITHDRAWN: Mistaken"
+
+
+def test_a_withdrawal_that_was_undone_before_it_left_is_not_sent(notify, hook, publish):
+    with notify(**rule(hook.url)):
+        publish("Right", id="r", story="r")
+        hook.wait_for("Right")
+    publish("Right", id="r", story="r", risk="none", reason="label", revision=2)
+    publish("Right", id="r", story="r", reason="undo", revision=3)
+    publish("Last")
+    notify(**rule(hook.url))
+    hook.wait_for("Last")
+    assert "WITHDRAWN" not in hook.text
 
 
 def test_a_failure_shows_in_the_log_status_metrics_and_health_without_its_url(
