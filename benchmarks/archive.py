@@ -1,4 +1,4 @@
-"""Time search, the briefing, the desk's pages and a backup on a large archive of invented news.
+"""Time search, the briefing and a backup on a large archive of invented news.
 
     python -m benchmarks.archive FOLDER [--articles 2000000] [--backup] [--backfill 200000]
 
@@ -11,7 +11,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -20,7 +19,6 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-import httpx
 import msgspec
 
 from bankwire import Client, Company, Event, article_id, private_url
@@ -31,13 +29,10 @@ from worker.archive import revisions
 from worker.archive.briefing import build_briefing
 from worker.archive.database import Archive
 from worker.archive.filters import Filter
-from worker.archive.places import PER_SECOND
 from worker.archive.rendering import as_html, as_text
 from worker.archive.revisions import Revision, Stored
 from worker.archive.search import search
 from worker.archive.state import read_state
-from worker.daemon import running
-from worker.desk import server
 from worker.ops.backup import back_up, restore_backup
 from worker.ops.private_redis import private_redis
 from worker.settings import Settings
@@ -174,27 +169,6 @@ def time_commands(folder: Path, watchlist: Path, end: datetime) -> None:
         report(" ".join(arguments)[:56], run)
 
 
-def time_desk(client: Client, settings: Settings) -> None:
-    print("the desk")
-    started = time.perf_counter()
-    with server.listen(settings) as listener:
-        address, token = server.link(settings, listener, with_token=True).split("?token=")
-        headers = {"Authorization": f"Bearer {token}"}
-        with (
-            running(server.desk_jobs(client, settings, listener), threading.Event()),
-            httpx.Client(base_url=address, headers=headers, trust_env=False, timeout=60) as desk,
-        ):
-            desk.get("news").raise_for_status()
-            print(f"The first News page came {time.perf_counter() - started:.2f} s after its start")
-            ((newest,),) = Archive(settings).query("SELECT max(place) FROM revisions")
-            before = newest - 200 * 86_400 * PER_SECOND
-            for page in (
-                *("news", "news?label=Banking", "news?bank=HDFC+Bank", "news?q=bank"),
-                *(f"news?q=bank&before={before}", "news?label=Global&bank=Canara+Bank", "health"),
-            ):
-                report(f"/{page}", lambda page=page: desk.get(page).raise_for_status())
-
-
 def time_backup(client: Client, archive: Archive, spare: Path) -> None:
     report("backup", partial(back_up, client, spare / "saved.zip", archive), 1)
     with Archive(Settings(data_dir=spare / "restored")) as restored:
@@ -226,7 +200,7 @@ def main() -> None:
     parser.add_argument("--backup", action="store_true", help="also time a backup and a restore")
     parser.add_argument("--backfill", type=int, help="also time a real daemon on so many articles")
     options = parser.parse_args()
-    settings = Settings(data_dir=options.folder, desk_port=0)
+    settings = Settings(data_dir=options.folder)
     with (
         Archive(settings) as archive,
         tempfile.TemporaryDirectory() as spare,
@@ -249,7 +223,6 @@ def main() -> None:
             time_backup(client, archive, Path(spare))
         time_queries(archive, settings, msgspec.structs.replace(settings, watchlist=watchlist), end)
         time_commands(options.folder, watchlist, end)
-        time_desk(client, settings)
         if options.backfill:
             time_backfill(Path(spare, "backfill"), options.backfill)
 
