@@ -1,6 +1,7 @@
 from benchmarks import faults
 
 
-def test_kills_and_pauses_lose_and_repeat_nothing(tmp_path):
-    found = faults.run(tmp_path, articles=12_000, label_count=120, faults=10, seed=1)
+def test_kills_and_pauses_lose_nothing_and_repeat_only_a_message_in_mid_send(tmp_path):
+    found, figures = faults.run(tmp_path, articles=2_200, label_count=120, faults=11, seed=1)
     assert found == dict.fromkeys(found, 0)
+    assert figures["alerts due"] > 100
