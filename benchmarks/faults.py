@@ -71,13 +71,13 @@ def patiently(action, seconds=300):
 
 
 class Fleet:
-    def __init__(self, server, client, folder):
+    def __init__(self, server, client, folder, workers=3, keepers=2):
         self.server, self.client, self.folder = server, client, folder
         self.log = (folder / "fleet.log").open("a")
         self.receivers = [Receiver(Hook), Receiver(Mailbox)]
         write_rule(folder / "keepers.toml", self.receivers)
-        self.workers = [self.start_worker() for _ in range(3)]
-        self.keepers = [self.start_keeper() for _ in range(2)]
+        self.workers = [self.start_worker() for _ in range(workers)]
+        self.keepers = [self.start_keeper() for _ in range(keepers)]
         self.to_mend = []
 
     def start_worker(self):

@@ -88,7 +88,7 @@ def seconds_until(condition):
 def in_workers(folder, pairs):
     with private_redis(folder) as server, Client(server.url) as client:
         fill_log(client, pairs)
-        fleet = Fleet(server, client, folder, size=1)
+        fleet = Fleet(server, client, folder, workers=1, keepers=0)
 
         def have_applied(count):
             applied = [int(state.model.rpartition("+")[2]) for state in fleet.running()]
@@ -109,7 +109,7 @@ def in_workers(folder, pairs):
                 f"slowest of {len(waits)} articles took {1000 * max(waits):.0f} ms"
             )
 
-            fleet.workers += [fleet.start(), fleet.start()]
+            fleet.workers += [fleet.start_worker(), fleet.start_worker()]
             patiently(lambda: have_applied(len(pairs) + 1))
             delays = []
             for turn in range(1, 21):
@@ -125,5 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("--labels", type=int, default=100_000)
     default = Model.load()
     examples = labelled(default, list(map(invented, range(parser.parse_args().labels))))
+    # Compile now, as only a worker's first start does.
+    LiveModel(default).learn([Lesson(e.id, e, label, "simulated") for e, label in examples[:32]])
     with tempfile.TemporaryDirectory() as scratch:
         in_workers(Path(scratch), examples)

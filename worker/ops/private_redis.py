@@ -78,6 +78,7 @@ class PrivateRedis:
                 "appendonly": "yes",
                 "appendfsync": "always",
                 "save": "",
+                "rdbcompression": "no",  # or rewriting its file would take a core from tagging
                 "maxmemory-policy": "noeviction",
                 "loglevel": "warning",
             }

@@ -42,6 +42,7 @@ class Tagger:
         self._inbox.open()
         self.learning.resume()
         self._stories.catch_up()
+        self._beat()
 
     def step(self) -> None:
         """Finish a batch, and in a backlog go on to the next ones.
@@ -67,7 +68,7 @@ class Tagger:
                 metrics.count_batch(self._in_hand.popleft(), is_live=batch.stream == self._live)
                 if taking:
                     taking.result()
-        self._heartbeat.beat(self.learning.current.version, self.learning.current.live.reports())
+        self._beat()
 
     def take(self) -> Batch:
         is_slow = self.learning.current.live.model.encoder and not self._fast
@@ -76,6 +77,9 @@ class Tagger:
 
     def close(self) -> None:
         self._heartbeat.leave()
+
+    def _beat(self) -> None:
+        self._heartbeat.beat(self.learning.current.version, self.learning.current.live.reports())
 
     def _prepare(self, batch: Batch) -> Prepared:
         # So that a batch is tagged with every label that was logged before it arrived.
