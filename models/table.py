@@ -16,7 +16,7 @@ from models.features import DIMENSIONS, Features
 _BLOCK = 32  # columns: rows are padded to whole blocks, which vector instructions take at once
 _CACHE_LINE = 64
 _AT_ONCE = 4  # features, so that the sums are stored less often
-_LOOK_AHEAD = 16  # features; the table is larger than the cache, so rows are fetched early
+_LOOK_AHEAD = 32  # features; the table is larger than the cache, so rows are fetched early
 
 
 class Table(NamedTuple):
@@ -59,6 +59,8 @@ def _sums(
     ends, count = np.empty(texts, np.int64), 0
     for text in range(texts):
         for at in range(np.uint64(indptr[text]), np.uint64(indptr[text + 1])):
+            later = indices[min(np.int64(at) + _LOOK_AHEAD, len(indices) - 1)]
+            prefetch(rows.ctypes.data + later * rows.itemsize)
             slot = rows[np.uint32(indices[at])]
             slots[np.uint64(count)], factors[np.uint64(count)] = slot, values[at]
             count += slot != 0

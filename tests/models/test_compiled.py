@@ -1,4 +1,5 @@
 import sys
+from itertools import count
 from runpy import run_path
 
 import numba
@@ -41,3 +42,18 @@ def test_machine_code_is_kept_until_any_kernels_file_changes(load, monkeypatch):
     assert load(1)(1) == load(5)(1) == 2
     monkeypatch.setattr(compiled, "_VERSION", compiled._VERSION + 1)
     assert load(5)(1) == 6
+
+
+def test_compiling_is_announced_but_loading_machine_code_is_not(load, caplog, monkeypatch):
+    monkeypatch.setattr(compiled._Progress, "steps", 0)
+    monkeypatch.setattr(compiled, "before_compiling", [lambda: called.append("before")])
+    monkeypatch.setattr(compiled.time, "monotonic", count(1e12, 10).__next__)
+    called, announced = [], []
+    with caplog.at_level("INFO", "bankwire.compiling"):
+        for _ in range(2):
+            caplog.clear()
+            add = load(1)
+            add.py_func.__module__ = "models.compiled"
+            add(1)
+            announced.append("Compiling" in caplog.text)
+    assert (announced, called) == ([True, False], ["before"])

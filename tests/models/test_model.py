@@ -237,3 +237,11 @@ def test_a_mixture_adds_the_logarithm_of_each_classes_parts():
     first, *rest = softmax(np.array([[0.5, 1, 1]]))[0]
     expected = 2 * np.log([[first, sum(rest)]])
     assert mixture.scores(np.float32([[0.5]])) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_model_whose_files_are_on_disk_answers_and_saves_the_same(tmp_path):
+    moved, texts = Model.load(), [Item(title) for title in STORIES]
+    moved.move_files_to_disk(tmp_path)
+    assert not list(tmp_path.iterdir())
+    assert moved.classify(texts) == Model.load().classify(texts)
+    assert moved.files() == Model.load().files()

@@ -32,7 +32,7 @@ from worker.cli.rows import (
 )
 from worker.settings import Settings
 
-_FAST_BATCH = 1_000  # rows, so that passing them to another process costs little
+_FAST_BATCH = 2_000  # rows, so that passing them to another process costs little
 
 # New columns go last, as programs may count on the places of the others.
 _ADDED = (
