@@ -52,8 +52,7 @@ def encode(
 ) -> dict[str, bytes]:
     """The model's files. One with no name is named after its checksum."""
     buffer = io.BytesIO()
-    # Not compressed, as unpacking would take a sixth of each command's start-up.
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez_compressed(buffer, allow_pickle=False, **arrays)
     return with_manifest(manifest, {ARRAYS: buffer.getvalue(), FINGERPRINTS: fingerprints}, encoder)
 
 
