@@ -7,6 +7,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from models.encoder.runtime import GRAPH, NOTICE, TOKENIZER, Encoder
 from models.errors import DamagedModelError, ModelError
 from models.features import DIMENSIONS
 from models.manifest import FORMAT, Manifest, Manifest1
+from models.parallel import CORES
 from models.questions import Question
 from models.text.tokens import SCRIPTS
 
@@ -192,7 +194,9 @@ def _unpack(packed: bytes) -> Arrays:
         # zipfile unpacks the other methods whole, whatever size an entry claims.
         if any(entry.compress_type > zipfile.ZIP_DEFLATED for entry in entries):
             raise ValueError(f"{ARRAYS} is not compressed as NumPy does it")
-        return {Path(entry.filename).stem: read_array(archive.open(entry)) for entry in entries}
+        with ThreadPoolExecutor(CORES) as threads:
+            arrays = threads.map(read_array, list(map(archive.open, entries)))
+            return {Path(e.filename).stem: each for e, each in zip(entries, arrays, strict=True)}
 
 
 def _sha256(*parts: bytes) -> str:
