@@ -40,7 +40,10 @@ from worker.ops.private_redis import private_redis
 BANKWIRE = Path(sys.executable).with_name("bankwire")
 PEER = [sys.executable, Path(__file__).with_name("peer_programs.py")]
 WORKER = [BANKWIRE, "run", "--roles", "worker"]
-PARTS = ("scoring", "learning", "redis", "latency", "backfill", "classify", "commands", "idle")
+PARTS = (
+    *("scoring", "learning", "redis", "latency", "backfill", "classify", "commands"),
+    *("idle", "first_run"),
+)
 FIELDS = ("id", "title", "summary", "body", "url", "published", "source")
 ROUNDS = 3
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -71,6 +74,10 @@ def ratios(numerators, denominators):
 def processor_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def shared_mb(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[2]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
 class Bench:
@@ -193,13 +200,15 @@ class Bench:
             commands = {
                 "fastText": [*PEER, "classify", self.folder, path],
                 "fast": [BANKWIRE, "classify", "--fast", path],
+                "one core": ["taskset", "--cpu-list", "0", BANKWIRE, "classify", "--fast", path],
             }
             runs = in_turn(whole_process, commands)
-            (peer, _), (fast, memory) = (zip(*runs[each], strict=True) for each in commands)
-            print(
-                f"{size:,} {name}: fastText {statistics.median(peer):.1f} s; fast "
-                f"{statistics.median(fast):.1f} s, {ratios(peer, fast)}, in {max(memory):.0f} MB"
-            )
+            peer = [seconds for seconds, _ in runs.pop("fastText")]
+            print(f"{size:,} {name}: fastText {statistics.median(peer):.1f} s")
+            for mode, each in runs.items():
+                ours, memory = zip(*each, strict=True)
+                took = f"{statistics.median(ours):.2f} s"
+                print(f"  {mode}: {took}, {ratios(peer, ours)}, in {max(memory):.0f} MB")
         seconds, peak = whole_process([BANKWIRE, "classify", self.write(self.short, 5_000)])
         print(f"5,000 short items: default {seconds:.1f} s, in {peak:.0f} MB")
 
@@ -216,12 +225,28 @@ class Bench:
         with demo_sources() as sources:
             tables = ("[[sources]]\nname = {name!r}\nurl = {url!r}\n".format(**s) for s in sources)
             (self.folder / "idle.toml").write_text("".join(tables))
-            with self.started([BANKWIRE, "run", "--config", self.folder / "idle.toml"]) as daemon:
-                time.sleep(65)
-                before = processor_seconds(daemon.pid)
-                time.sleep(60)
-                share = (processor_seconds(daemon.pid) - before) / 60
-                print(f"All roles: {resident_mb(daemon.pid):.0f} MB, {share:.2%} of a core")
+            for options in ([], ["--fast"]):
+                command = [BANKWIRE, "run", "--config", self.folder / "idle.toml", *options]
+                with self.started(command) as daemon:
+                    time.sleep(65)
+                    before = processor_seconds(daemon.pid)
+                    time.sleep(60)
+                    share = (processor_seconds(daemon.pid) - before) / 60
+                    print(
+                        f"All roles {options}: {resident_mb(daemon.pid):.0f} MB, of which "
+                        f"{shared_mb(daemon.pid):.0f} are shared libraries; {share:.2%} of a core"
+                    )
+
+    def first_run(self):
+        """From a worker's start to its first events, with no machine code on disk and with it."""
+        for attempt in range(ROUNDS):
+            cache, times = f"NUMBA_CACHE_DIR={self.folder}/compiled-{attempt}", []
+            for _ in range(2):
+                start = time.perf_counter()
+                with self.started(["env", cache, *WORKER]):
+                    times.append(time.perf_counter() - start)
+                time.sleep(5)  # for the second process to finish compiling
+            print("First run {:.1f} s; the next {:.1f} s".format(*times))
 
 
 if __name__ == "__main__":

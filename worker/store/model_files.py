@@ -48,8 +48,7 @@ def update(
     """Store the `added` models, and delete those `known` that are not `kept`. All go by digest."""
     hashes: dict[str, Any] = {}
     for digest, model in added.items():
-        # 0.1.0 reads format 1, and looks for all of its files in one hash.
-        shared = model.encoder.files if model.encoder and model.manifest.format > 1 else {}
+        shared = model.encoder.files if model.encoder else {}
         hashes[digest] = {name: data for name, data in model.files().items() if name not in shared}
         if shared:
             hashes[digest][_ENCODER] = encoder = digest_of(shared)

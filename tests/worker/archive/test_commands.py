@@ -44,6 +44,12 @@ def test_a_spreadsheet_is_fit_to_forward(client, catch_up, cli, book, tmp_path):
     assert rows[2][7] == "'=1+1 | 0042"
 
 
+def test_search_gives_the_id_that_label_needs(client, catch_up, cli):
+    publish(client, "a7", title="Zorvan Steel defaults")
+    catch_up()
+    assert cli("search", "zorvan").stdout.endswith("  id=a7\n")
+
+
 def test_a_borrower_that_is_listed_twice_has_both_exposures(client, catch_up, cli, tmp_path):
     (tmp_path / "loans.csv").write_text("id,name,exposure\n1,Zorvan Steel,10\n2,Zorvan Steel,20\n")
     publish(client, "a", title="Zorvan Steel defaults", published=datetime.now(UTC))

@@ -130,6 +130,13 @@ def test_classes_that_would_share_a_stream_are_refused(client):
         model_history.activate(client, train(examples))
 
 
+def test_the_advice_on_new_lenders_keeps_a_users_own_model(client, other_model, tmp_path, caplog):
+    (tmp_path / "lenders.csv").write_text("name\nZorvath Capital\n")
+    model_history.activate(client, other_model)
+    Worker(client, lenders=tmp_path / "lenders.csv")
+    assert "model activate ITS_FOLDER --lenders" in caplog.text
+
+
 def test_a_damaged_model_in_redis_leaves_the_running_one(client, worker, other_model, caplog):
     info = model_history.activate(client, other_model)
     key = f"{client.keys.model}:{info.digest}"
