@@ -58,11 +58,11 @@ def _sums(
     slots, factors = np.zeros(room, np.uint32), np.zeros(room, np.float32)
     ends, count = np.empty(texts, np.int64), 0
     for text in range(texts):
-        for at in range(np.uint64(indptr[text]), np.uint64(indptr[text + 1])):
-            later = indices[min(np.int64(at) + _LOOK_AHEAD, len(indices) - 1)]
+        for at in range(indptr[text], indptr[text + 1]):
+            later = indices[np.uint64(min(at + _LOOK_AHEAD, len(indices) - 1))]
             prefetch(rows.ctypes.data + later * rows.itemsize)
-            slot = rows[np.uint32(indices[at])]
-            slots[np.uint64(count)], factors[np.uint64(count)] = slot, values[at]
+            slot, value = rows[np.uint32(indices[np.uint64(at)])], values[np.uint64(at)]
+            slots[np.uint64(count)], factors[np.uint64(count)] = slot, value
             count += slot != 0
         count = ends[text] = count + -count % _AT_ONCE
 

@@ -131,4 +131,4 @@ def test_a_search_for_what_was_tagged_loads_no_model(client, catch_up, company):
         "print({'numba', 'numpy', 'jinja2'} & {*sys.modules})"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, company], text=True)
-    assert printed.endswith("SBI gains\nset()\n")
+    assert printed.endswith("SBI gains  id=a\nset()\n")

@@ -47,7 +47,7 @@ def test_filters_and_search_combine(client, visitor):
     for query, wanted in (
         ({}, [c, b, a]),
         ({"label": "Global"}, [c]),
-        ({"bank": "HDFC Bank"}, [a]),
+        ({"company": "HDFC Bank"}, [a]),
         ({"kind": "tip"}, [b]),
         ({"source": "Ledger", "q": "LOAN"}, [b, a]),
         ({"q": "rise, cafe"}, [a]),
