@@ -7,6 +7,8 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain, islice
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -27,14 +29,17 @@ def in_thread(work: Callable[[Each], Result], items: Iterable[Each]) -> Iterator
 
 def in_processes(work: Callable[[Each], Result], items: Iterable[Each]) -> Iterator[Result]:
     """Forked copies of this process do the work, so only items and results are pickled."""
-    # macOS's libraries don't survive a fork.
-    if CORES == 1 or sys.platform != "linux":
-        return map(work, items)
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    remaining = iter(items)
+    first = list(islice(remaining, 1))
+    # macOS's libraries don't survive a fork, and some sandboxes lack the pool's semaphores.
+    if first and CORES > 1 and sys.platform == "linux":
+        from concurrent.futures import ProcessPoolExecutor
+        from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(CORES, get_context("fork"), _start_process, (work,))
-    return _in_order(pool, _do_inherited, items, ahead=2 * CORES)
+        with suppress(OSError, NotImplementedError):
+            pool = ProcessPoolExecutor(CORES, get_context("fork"), _start_process, (work,))
+            return _in_order(pool, _do_inherited, chain(first, remaining), ahead=2 * CORES)
+    return map(work, chain(first, remaining))
 
 
 def _start_process(work: Callable[[Any], Any]) -> None:
@@ -73,5 +78,5 @@ def _in_order(
                 if isinstance(error, StopIteration):
                     return
                 raise
-            if len(waiting) > ahead:
+            while len(waiting) > ahead or (waiting and waiting[0].done()):
                 yield waiting.popleft().result()

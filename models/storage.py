@@ -247,7 +247,8 @@ def _check_shapes(manifest: Manifest, arrays: Arrays) -> None:
             if np.any((owners < 0) | (owners >= rows)):
                 raise ValueError("its mixture points outside the classes")
         shapes |= {array_name(question, part): shape for part, shape in own.items()}
-        if np.any((indices < 0) | (indices >= DIMENSIONS)) or np.any(indptr > len(indices)):
+        lengths = np.diff(indptr, prepend=0, append=len(indices))
+        if np.any((indices < 0) | (indices >= DIMENSIONS)) or np.any(lengths < 0):
             raise ValueError("its reference set points outside the features")
     for name, shape in shapes.items():
         if arrays[name].shape != shape:

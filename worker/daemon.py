@@ -1,6 +1,7 @@
 """Runs each job in a thread, and stops them all on a signal."""
 
 import ctypes
+import shutil
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ Job = Callable[[Event], None]
 """Works until the event is set."""
 
 _UPKEEP_SECONDS = 60
+_SPARE_DISK_BYTES = 1_000_000_000  # Redis and the archive need the room more
 
 
 def worker_jobs(client: Client, settings: Settings) -> list[Job]:
@@ -42,8 +44,9 @@ def worker_jobs(client: Client, settings: Settings) -> list[Job]:
 
     def upkeep() -> None:
         tidy(client, settings.retention, server_seconds(client))
-        with suppress(OSError):  # with no room on disk, they stay in memory
-            tagger.learning.current.live.model.move_files_to_disk(settings.home)
+        with suppress(OSError):  # they can stay in memory
+            if shutil.disk_usage(settings.home).free > _SPARE_DISK_BYTES:
+                tagger.learning.current.live.model.move_files_to_disk(settings.home)
         _return_free_memory()
 
     pause = min(_UPKEEP_SECONDS, settings.retention.total_seconds())

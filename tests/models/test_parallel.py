@@ -56,3 +56,11 @@ def test_an_error_in_the_work_reaches_the_caller(spread):
 def test_one_core_forks_nothing(monkeypatch):
     monkeypatch.setattr(parallel, "CORES", 1)
     assert set(in_processes(lambda _: os.getpid(), range(4))) == {os.getpid()}
+
+
+def test_a_system_without_semaphores_does_the_work_itself(monkeypatch):
+    def refuse(*_):
+        raise OSError("Function not implemented")
+
+    monkeypatch.setattr("_multiprocessing.SemLock", refuse)
+    assert list(in_processes(abs, [-1, -2])) == [1, 2]
