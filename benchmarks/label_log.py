@@ -112,6 +112,7 @@ def in_workers(folder, pairs):
             fleet.workers += [fleet.start_worker(), fleet.start_worker()]
             patiently(lambda: have_applied(len(pairs) + 1))
             delays = []
+            client.submit(invented(-turn) for turn in range(1, 21))
             for turn in range(1, 21):
                 client.label(str(-turn), "Global", "simulated")
                 delays.append(seconds_until(lambda n=turn: have_applied(len(pairs) + 1 + n)))
