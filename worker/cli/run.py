@@ -79,6 +79,11 @@ def run(
             jobs += desk.desk_jobs(client, settings, listener)
             is_private = sys.stderr.isatty() and settings.log_format == "text"
             desk_link = desk.link(settings, listener, with_token=is_private)
+
+        def show_desk() -> None:
+            if "desk" in chosen:
+                notices.info("The desk: %s", desk_link)
+
         if "worker" in chosen:
             notices.info("Loading the model.")
             jobs += daemon.worker_jobs(client, settings)
@@ -91,12 +96,11 @@ def run(
 
             stack.enter_context(trusting(settings.ca_file))
             own = stack.enter_context(settings.client())  # so that many rules leave others room
-            notifiers = [Notifier(own, settings, *each) for each in rules or demo_rules()]
-            jobs += daemon.notifier_jobs(notifiers)
+            rules = rules or demo_rules(afterwards=show_desk)  # or its link would scroll away
+            jobs += daemon.notifier_jobs([Notifier(own, settings, *each) for each in rules])
 
         display = Display(client, settings, polled)
-        if "desk" in chosen:
-            notices.info("The desk: %s", desk_link)
+        show_desk()
         display.greet(chosen)
         with daemon.running(jobs, stop):
             repeat("The display", display.step, stop)

@@ -45,6 +45,7 @@ def test_the_demo_tags_invented_news_apart_from_live_data(daemon, cli, tmp_path)
     assert len({event["label"] for event in found}) == 4
     demo.wait_for("| SERIOUS: Kestrel Bank Limited: Fraud")
     demo.wait_for("| WATCHED COMPANIES")
+    wait_until(lambda: "The desk: http" in demo.output.partition("| WATCHED COMPANIES")[2])
     lender = cli("tail", "--demo", "--bank", "kestrel bank", "--limit", 1, "--json")
     assert '"banks":["Kestrel Bank"]' in lender.stdout
     assert cli("status", "--demo").returncode == 0
