@@ -20,7 +20,8 @@ def answers(client, name):
 
 
 def old(count=1_200):
-    return [banking(f"old-{number}") for number in range(count)]
+    """Articles so plain that they cost no time in the encoder."""
+    return [Article("RBI keeps repo rate unchanged", id=f"old-{number}") for number in range(count)]
 
 
 def test_only_fast_leaves_the_encoder_out(client):
@@ -54,7 +55,7 @@ def test_live_news_goes_first_and_the_backfill_keeps_its_order(client, fast):
 
 
 def test_an_article_is_queued_once_whichever_way_it_is_sent(client):
-    client.submit([banking("old-0")])
+    client.submit(old(1))
     assert sum(client.submit(old())) == 1_199
     assert client.submit(old(2)) == [False, False]
 
