@@ -106,7 +106,7 @@ class Fleet:
         if model_history.kept_models(self.client)[1:]:
             return model_history.roll_back(self.client)
         articles = [invented(number) for number in range(400)]
-        predictions = Model.load().classify(articles)
+        predictions = Model.load(fast=True).classify(articles)
         pairs = zip(articles, predictions, strict=True)
         other = train(
             [Example(article.title, label=prediction.label) for article, prediction in pairs]
