@@ -16,11 +16,11 @@ settings.load_profile("seeded")
 
 
 def pytest_xdist_auto_num_workers(config):
-    """No extra processes for one file. Else one more than the cores, as many tests wait."""
+    """No extra processes for one file. Else two more than the cores, as many tests wait."""
     paths = {argument.partition("::")[0] for argument in config.args}
     if len(paths) == 1 and paths.pop().endswith(".py"):
         return 0
-    return min(os.cpu_count() + 1, 8)
+    return min(os.cpu_count() + 2, 8)
 
 
 def pytest_xdist_setupnodes():
